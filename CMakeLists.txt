@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(spillway VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+option(SPILLWAY_TESTS "Build the tests, the benchmark and the fault test" OFF)
+option(SPILLWAY_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(PkgConfig REQUIRED)
+# cpp-httplib must come through pkg-config: its defines change the layout of its classes.
+foreach(library cpp-httplib libhwy libisal libsystemd libxxhash openssl yaml-cpp)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+
+add_subdirectory(daemon)
+add_subdirectory(packaging)
+if(SPILLWAY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
