@@ -1,1 +1,9 @@
+add_executable(e2e_tests
+  admin_test.cpp batching_test.cpp commands_test.cpp common.cpp connection_test.cpp influxdb_test.cpp
+  limits_test.cpp lines_test.cpp overload_test.cpp refusals_test.cpp reload_test.cpp sockets_test.cpp
+  spool_test.cpp stop_test.cpp systemd_test.cpp write_api_test.cpp)
+target_link_libraries(e2e_tests PRIVATE doctest_main test_support)
+set_source_files_properties(commands_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SPILLWAY_VERSION=\"${PROJECT_VERSION}\";SPILLWAY_EXAMPLES=\"${PROJECT_SOURCE_DIR}/config\"")
+
 add_subdirectory(http)

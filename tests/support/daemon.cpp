@@ -80,11 +80,6 @@ Daemon::Daemon(NotStarted, const std::string& yaml, ProcessOptions options) : op
   configure(yaml);
 }
 
-Daemon::Daemon(const std::string& yaml, ProcessOptions options)
-    : Daemon(NotStarted{}, yaml, std::move(options)) {
-  start();
-}
-
 Daemon::~Daemon() noexcept(false) {
   if (std::uncaught_exceptions() == exceptions_at_birth_) {
     if (!exit_checked_) stop();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <exception>
 #include <optional>
@@ -40,7 +41,11 @@ class Daemon {
   struct NotStarted {};
 
   Daemon(NotStarted, const std::string& yaml, ProcessOptions options = {});
-  explicit Daemon(const std::string& yaml, ProcessOptions options = {});
+  // A template, or g++ would also match it against `{.url = ...}`.
+  explicit Daemon(const std::convertible_to<std::string> auto& yaml, ProcessOptions options = {})
+      : Daemon(NotStarted{}, yaml, std::move(options)) {
+    start();
+  }
   explicit Daemon(const Relay& relay, ProcessOptions options = {})
       : Daemon(relay.yaml(), std::move(options)) {}
   /// Does `stop()`, so that no test overlooks a crash. Prints the log if an exception is under way.

@@ -70,7 +70,9 @@ Process::Process(const Command& command, const ProcessOptions& options) {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     ::dup2(::open(streams[stream].c_str(), O_RDWR | O_APPEND), stream);
   }
-  ::closefrom(STDERR_FILENO + 1);
+  int first_unused = STDERR_FILENO + 1;
+  if (options.passed_descriptor) ::dup2(*options.passed_descriptor, first_unused++);
+  ::closefrom(first_unused);
   ::execvpe(argv[0], argv.data(), envp.data());
   ::_exit(cannot_execute);
 }
@@ -98,10 +100,9 @@ int Process::wait(std::chrono::milliseconds limit) {
   return *exit_code_;
 }
 
-std::size_t Process::peak_memory() const {
-  constexpr std::string_view label = "VmHWM:";
-  const std::string status = read_file("/proc/" + std::to_string(pid_) + "/status");
-  return std::stoul(status.substr(status.find(label) + label.size())) * 1024;
+std::size_t Process::proc_number(const std::string& file, std::string_view label) const {
+  const std::string text = read_file(proc_path(file));
+  return std::stoul(text.substr(text.find(label) + label.size()));
 }
 
 Finished run(const Command& command, const ProcessOptions& options) {

@@ -23,6 +23,8 @@ struct ProcessOptions {
   std::string input;
   /// Stands before the command, and must `exec` it.
   Command wrapper;
+  /// A descriptor that the child gets as its number 3.
+  std::optional<int> passed_descriptor;
 };
 
 /// A wrapper that runs `script` first: "umask 077", "ulimit -n 64".
@@ -54,9 +56,17 @@ class Process {
   std::string output() const { return read_file(streams_ / "stdout"); }
   std::string errors() const { return read_file(streams_ / "stderr"); }
   /// The most resident memory it has had so far, in bytes.
-  std::size_t peak_memory() const;
+  std::size_t peak_memory() const { return proc_number("status", "VmHWM:") * 1024; }
+  /// From files and sockets alike.
+  std::size_t bytes_read() const { return proc_number("io", "rchar:"); }
+  /// An entry of its directory in /proc. Below "root" are the files as it sees them.
+  std::string proc_path(const std::string& name) const {
+    return "/proc/" + std::to_string(pid_) + "/" + name;
+  }
 
  private:
+  std::size_t proc_number(const std::string& file, std::string_view label) const;
+
   TempDirectory streams_;
   pid_t pid_ = -1;
   std::optional<int> exit_code_;

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <doctest/doctest.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "support/daemon.hpp"
+#include "support/fake_upstream.hpp"
+
+namespace spillway::test {
+
+inline constexpr std::size_t mebibyte = 1024 * 1024;
+
+/// A database key under which only size, a flush or a stop sends anything.
+inline const std::string no_timer = "flush_interval_ms: 3600000";
+
+/// Equals any text that holds `part`, so that a failed check prints both.
+struct Containing {
+  std::string part;
+
+  bool operator==(const std::string& text) const { return contains(text, part); }
+  friend std::ostream& operator<<(std::ostream& out, const Containing& self) {
+    return out << "... " << self.part << " ...";
+  }
+};
+
+/// Sends to the first listener, and waits until the database `metrics` has all of it.
+void enqueue(const Daemon& daemon, const Lines& lines);
+
+/// Waits until `metrics` has nothing pending.
+void drain(const Daemon& daemon);
+
+/// A server that refuses the whole of any request that holds `part`.
+Script refusing(const std::string& part, const Answer& refusal);
+
+/// The records in the dead letter files of `metrics`.
+std::vector<Json> dead_letters(const Daemon& daemon);
+Lines dead_lines(const Daemon& daemon);
+
+/// Keeps the first of each line, for where the daemon may send a line again.
+Lines without_repeats(const Lines& lines);
+
+/// A valid point of exactly `size` bytes.
+std::string line_of_size(std::size_t size);
+
+}  // namespace spillway::test
+
+template <>
+struct doctest::StringMaker<spillway::test::Lines> {
+  static String convert(const spillway::test::Lines& lines);
+};

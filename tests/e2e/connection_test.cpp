@@ -1,0 +1,147 @@
+#include <filesystem>
+#include <fstream>
+
+#include "e2e/common.hpp"
+
+namespace spillway::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// NAME.pem and NAME.key for a private authority and those it vouches for.
+class Certificates {
+ public:
+  Certificates() {
+    make("ca", {});
+    make("other-ca", {});
+    issue("server", "IP:127.0.0.1");
+    issue("other-server", "DNS:other.test");
+    issue("client", "DNS:client.test");
+  }
+
+  std::string operator/(std::string_view file) const { return directory_ / file; }
+
+  UpstreamOptions server(const std::string& name, const std::string& client_ca_file = {}) const {
+    return {.cert_file = *this / (name + ".pem"),
+            .key_file = *this / (name + ".key"),
+            .client_ca_file = client_ca_file};
+  }
+
+ private:
+  void make(const std::string& name, const Command& more) const {
+    Command command{"openssl", "req", "-x509", "-noenc", "-newkey", "ed25519", "-subj", "/CN=" + name};
+    command.insert(command.end(), {"-out", *this / (name + ".pem"), "-keyout", *this / (name + ".key")});
+    command.insert(command.end(), more.begin(), more.end());
+    run_checked(command);
+  }
+
+  void issue(const std::string& name, const std::string& subject) const {
+    make(name, {"-CA", *this / "ca.pem", "-CAkey", *this / "ca.key", "-addext", "subjectAltName=" + subject});
+  }
+
+  TempDirectory directory_;
+};
+
+const Certificates& certificates() {
+  static const Certificates made_once;
+  return made_once;
+}
+
+/// Sends a line, and says whether the first attempt brought it to the server.
+bool delivers(const UpstreamOptions& server, const std::string& tls_keys) {
+  const FakeUpstream upstream(server);
+  const Daemon daemon({.url = upstream.url(), .connection = "tls: {" + tls_keys + "}", .database = no_timer},
+                      {.wrapper = after_shell("cd " + certificates() / "")});
+  enqueue(daemon, numbered_lines(1));
+  const bool flushed = daemon.admin("POST", "/flush").status == 200;
+  CHECK(upstream.requests().size() == (flushed ? 1 : 0));
+  CHECK(daemon.database("lines_pending") == (flushed ? 0 : 1));
+  return flushed;
+}
+
+TEST_CASE("a TLS server must be vouched for by the configured authority, under its own name") {
+  CHECK(delivers(certificates().server("server"), "ca_file: ca.pem"));
+  CHECK_FALSE(delivers(certificates().server("server"), ""));
+  CHECK_FALSE(delivers(certificates().server("server"), "ca_file: other-ca.pem"));
+  CHECK_FALSE(delivers(certificates().server("other-server"), "ca_file: ca.pem"));
+}
+
+TEST_CASE("a server that asks for a client certificate gets the configured one") {
+  const UpstreamOptions server = certificates().server("server", certificates() / "ca.pem");
+  CHECK(delivers(server, "ca_file: ca.pem, cert_file: client.pem, key_file: client.key"));
+  CHECK_FALSE(delivers(server, "ca_file: ca.pem"));
+}
+
+TEST_CASE("a connection is reused, and one that the server closed costs no retry") {
+  FakeUpstream upstream(certificates().server("server"));
+  const Daemon daemon(
+      {.url = upstream.url(), .connection = "tls: {ca_file: " + certificates() / "ca.pem" + "}"});
+  for (const int line : {1, 2, 3}) {
+    if (line == 3) {
+      upstream.stop();
+      upstream.start();
+    }
+    enqueue(daemon, numbered_lines(1, line));
+    drain(daemon);
+  }
+  const auto requests = upstream.requests();
+  CHECK(requests.at(0).connection == requests.at(1).connection);
+  CHECK(daemon.database("total_retries") == 0);
+}
+
+TEST_CASE("a token file is followed through a swapped symlink, and an empty one keeps the old token") {
+  const TempDirectory secrets;
+  const auto publish = [&](const std::string& version, const std::string& content) {
+    write_file(secrets / version, content);
+    fs::create_symlink(version, secrets / "next");
+    fs::rename(secrets / "next", secrets / "token");
+  };
+  FakeUpstream upstream;
+  const auto demand = [&](const std::string& token) {
+    upstream.answer_with([=](const Request& request) {
+      return Answer{.status = request.header("authorization") == "Token " + token ? 204 : 401};
+    });
+  };
+  publish("v1", "first-s3cret\n");
+  demand("first-s3cret");
+  const Daemon daemon(
+      {.url = upstream.url(), .connection = "api: v2, org: o, token_file: " + secrets / "token"});
+  enqueue(daemon, numbered_lines(10));
+  drain(daemon);
+
+  demand("second-s3cret");
+  enqueue(daemon, numbered_lines(10, 11));
+  daemon.wait_for_state("misconfigured");
+  publish("v2", "  second-s3cret\n");
+  drain(daemon);
+
+  publish("v3", "");
+  enqueue(daemon, numbered_lines(10, 21));
+  CHECK(upstream.wait_for_lines(30) == numbered_lines(30));
+  CHECK(daemon.log() + daemon.stats().dump() != Containing{"s3cret"});
+}
+
+TEST_CASE("traffic follows a name to its new address although the old one still answers") {
+  const FakeUpstream old_server({.address = "127.0.0.2:0"});
+  const std::string port = old_server.authority().substr(old_server.authority().find(':'));
+  const FakeUpstream new_server({.address = "127.0.0.3" + port});
+  const TempDirectory etc;
+  write_file(etc / "hosts", "127.0.0.2 database.test\n");
+  write_file(etc / "nsswitch.conf", "hosts: files\n");
+  const Daemon daemon({.url = "http://database.test" + port, .connection = "max_connection_age_ms: 300"},
+                      {.environment = {{"ETC", etc.path()}},
+                       .wrapper = after_private_mounts(
+                           "for f in hosts nsswitch.conf; do mount --bind $ETC/$f /etc/$f; done")});
+  enqueue(daemon, numbered_lines(1));
+  old_server.wait_for_lines(1);
+
+  std::fstream(etc / "hosts") << "127.0.0.3";  // In place, because the mount holds on to the file.
+  wait_until("traffic to move", [&] {
+    enqueue(daemon, numbered_lines(1));
+    return !new_server.lines().empty();
+  });
+  CHECK(daemon.database("total_retries") == 0);
+}
+
+}  // namespace
+}  // namespace spillway::test

@@ -1,0 +1,127 @@
+#include <csignal>
+
+#include "e2e/common.hpp"
+
+namespace spillway::test {
+namespace {
+
+/// Waits until the listener is gone, which shows that the stop has begun.
+void wait_until_refused(const std::string& address) {
+  wait_until("the listener to close", [&] {
+    try {
+      Socket::connect(address);
+      return false;
+    } catch (const std::system_error&) {
+      return true;
+    }
+  });
+}
+
+TEST_CASE("a stop delivers what senders had sent, but not half a line") {
+  for (const int signal : {SIGTERM, SIGINT}) {
+    const FakeUpstream upstream;
+    Daemon daemon({.url = upstream.url(), .database = no_timer});
+    const Socket sender = daemon.connect();
+    daemon.wait_for_listener("connections", 1);
+    sender.send(join_lines(numbered_lines(1000)) + "cut v=12");
+    daemon.process().signal(signal);
+    daemon.wait_for_exit(0);
+    CHECK(upstream.lines() == numbered_lines(1000));
+  }
+}
+
+TEST_CASE("a stop reads what the daemon had not yet accepted or read") {
+  for (const char* listen :
+       {"tcp://127.0.0.1:0", "udp://127.0.0.1:0", "unix://${DIR}/in.sock", "unixgram://${DIR}/in.sock"}) {
+    CAPTURE(listen);
+    const FakeUpstream upstream;
+    Daemon daemon({.url = upstream.url(), .listen = listen});
+    const std::string address = daemon.address();
+    daemon.process().signal(SIGSTOP);
+    for (int n = 0; n < 5; ++n) send_to(address, "m v=1 1\n");
+    daemon.process().signal(SIGTERM);
+    daemon.process().signal(SIGCONT);
+    daemon.wait_for_exit(0);
+    CHECK(upstream.lines().size() == 5);
+  }
+}
+
+TEST_CASE("a hung request does not hold up a stop, and the next start delivers everything") {
+  FakeUpstream upstream;
+  upstream.answer_with(Answer::hang());
+  Daemon daemon({.url = upstream.url(), .database = "shutdown_ms: 300, write_opts: {timeout_ms: 600000}"});
+  enqueue(daemon, numbered_lines(5000));
+  upstream.wait_for_requests(1);
+  daemon.stop(0);
+  std::string log = daemon.log();
+  std::erase(log, ',');
+  CHECK(log == Containing{"5000 lines"});
+
+  upstream.heal();
+  daemon.start();
+  CHECK(upstream.wait_for_lines(5000) == numbered_lines(5000));
+}
+
+TEST_CASE("a stop tries what remains once, without waiting out the retry delay") {
+  FakeUpstream upstream;
+  upstream.answer_with({.status = 503});
+  Daemon daemon({.url = upstream.url(),
+                 .database = "base_retry_delay_ms: 600000, max_retry_delay_ms: 600000, shutdown_ms: 600000"});
+  enqueue(daemon, numbered_lines(3));
+  daemon.wait_for_state("retrying");
+  daemon.stop(0);
+  CHECK(upstream.requests().size() == 2);
+}
+
+TEST_CASE("lines that die with the process are reported as lost, with exit code 1") {
+  for (const std::string spool : {"spool: false", "spool: {ephemeral: true}"}) {
+    CAPTURE(spool);
+    const FakeUpstream upstream({.up = false});
+    Daemon daemon({.url = upstream.url(), .database = spool + ", shutdown_ms: 200"});
+    enqueue(daemon, numbered_lines(3));
+    daemon.stop(1);
+    CHECK(daemon.log() == Containing{"lost"});
+  }
+}
+
+TEST_CASE("an ephemeral spool keeps retrying during a stop") {
+  FakeUpstream upstream;
+  upstream.answer_with({.status = 503});
+  Daemon daemon(
+      {.url = upstream.url(), .database = no_timer + ", spool: {ephemeral: true}, shutdown_ms: 600000"});
+  enqueue(daemon, numbered_lines(3));
+  daemon.process().signal(SIGTERM);
+  upstream.wait_for_requests(4);
+  upstream.heal();
+  daemon.wait_for_exit(0);
+  CHECK(upstream.lines() == numbered_lines(3));
+}
+
+TEST_CASE("a second signal ends a stop at once, and the spool keeps the lines") {
+  FakeUpstream upstream;
+  upstream.answer_with(Answer::hang());
+  Daemon daemon({.url = upstream.url(), .database = "shutdown_ms: 600000, write_opts: {timeout_ms: 600000}"});
+  enqueue(daemon, numbered_lines(3));
+  const std::string address = daemon.address();
+  daemon.process().signal(SIGTERM);
+  wait_until_refused(address);
+  daemon.stop(1);
+
+  upstream.heal();
+  daemon.start();
+  CHECK(upstream.wait_for_lines(3) == numbered_lines(3));
+}
+
+TEST_CASE("during the linger a new sender is still served") {
+  const FakeUpstream upstream;
+  Daemon daemon({.url = upstream.url(), .top_level = "shutdown_linger_ms: 3000"});
+  const std::string address = daemon.address();
+  daemon.process().signal(SIGTERM);
+  std::this_thread::sleep_for(1s);  // The delay is the input: the line must come well after the signal.
+  send_to(address, "late v=1 1\n");
+  daemon.wait_for_exit(0);
+  CHECK(upstream.lines() == Lines{"late v=1 1"});
+}
+
+}  // namespace
+}  // namespace spillway::test
