@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <concepts>
 #include <system_error>
 
 #include "bench/machine.hpp"
@@ -21,8 +22,6 @@ struct Place {
   std::string address(Transport transport) const { return scheme(transport) + "://" + endpoint(transport); }
 };
 
-using MakeCommand = std::function<test::Command(const Launch&, const Place&)>;
-
 bool is_listening(const std::string& address) try {
   if (address.starts_with("udp")) return udp_queue(address).has_value();
   test::Socket::connect(address);
@@ -33,7 +32,7 @@ bool is_listening(const std::string& address) try {
 
 class Peer : public Relay {
  public:
-  Peer(const Launch& launch, const MakeCommand& make_command)
+  Peer(const Launch& launch, std::invocable<const Launch&, const Place&> auto make_command)
       : address_(place_.address(launch.scenario.transport)),
         process_(make_command(launch, place_), launch.options) {
     test::wait_until("the relay to listen", [this] {
@@ -46,15 +45,10 @@ class Peer : public Relay {
   std::string address() const override { return address_; }
 
  private:
-  Place place_;
+  Place place_{};
   std::string address_;
   test::Process process_;
 };
-
-auto starter(MakeCommand make_command) {
-  return
-      [make = std::move(make_command)](const Launch& launch) { return std::make_unique<Peer>(launch, make); };
-}
 
 // It has one way to send, snappy, so that is what it does in the gzip scenarios too.
 test::Command vmagent_command(const Launch& launch, const Place& place) {
@@ -106,13 +100,15 @@ test::Command bare_copy_command(const Launch& launch, const Place& place) {
 RelayKind vmagent_relay() {
   return {.name = "vmagent",
           .can_run = [](const Scenario& scenario) { return !is_unix(scenario.transport); },
-          .start = starter(vmagent_command),
+          .start = [](const Launch& launch) { return std::make_unique<Peer>(launch, vmagent_command); },
           .splits_fields = true};
 }
 
 RelayKind telegraf_relay(const std::string& binary) {
   return {"telegraf", [](const Scenario& scenario) { return !scenario.backlog && scenario.databases == 1; },
-          starter(std::bind_front(telegraf_command, binary))};
+          [binary](const Launch& launch) {
+            return std::make_unique<Peer>(launch, std::bind_front(telegraf_command, binary));
+          }};
 }
 
 RelayKind bare_copy_relay() {
@@ -120,7 +116,7 @@ RelayKind bare_copy_relay() {
           [](const Scenario& scenario) {
             return scenario.transport != Transport::http && !scenario.gzip && !scenario.backlog;
           },
-          starter(bare_copy_command)};
+          [](const Launch& launch) { return std::make_unique<Peer>(launch, bare_copy_command); }};
 }
 
 }  // namespace spillway::bench
