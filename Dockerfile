@@ -1,0 +1,24 @@
+# Debian 12 or 13. It only builds: the final image holds the binary and its libraries, and no shell.
+ARG BASE=debian:12-slim
+
+FROM ${BASE} AS build
+WORKDIR /src
+COPY dev .
+RUN ./dev deps && apt-get install -y --no-install-recommends ca-certificates
+COPY . .
+RUN cmake -S . -B /build -G Ninja && cmake --build /build
+RUN packaging/collect-runtime /build/spillway /image \
+ && install -d -o 65532 -g 65532 /image/var/lib/spillway
+
+FROM scratch
+COPY --from=build /image /
+# A number, so that Kubernetes can verify runAsNonRoot.
+USER 65532:65532
+ENV PATH=/usr/bin \
+    STATE_DIRECTORY=/var/lib/spillway \
+    SPILLWAY_BIND=0.0.0.0 \
+    SPILLWAY_ADMIN_BIND=0.0.0.0
+VOLUME /var/lib/spillway
+EXPOSE 8094/tcp 8094/udp 8186/tcp 8095/tcp
+HEALTHCHECK --interval=10s --timeout=5s CMD ["spillway", "health"]
+ENTRYPOINT ["spillway"]
