@@ -1,0 +1,101 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chaos/workload.hpp"
+
+namespace spillway::test::chaos {
+
+enum class Offence {
+  lost,         ///< Was spooled, and is neither upstream nor in the dead letters.
+  invented,     ///< Was never sent, or not to this database, or its request was refused.
+  altered,      ///< Differs from what was sent.
+  restamped,    ///< An untimed line came again with another stamp.
+  misstamped,   ///< The stamp is not a time of arrival, or another line of that socket has it too.
+  stale,        ///< A point ended with a value that is not its last.
+  discarded,    ///< Is only in the dead letters, although the upstream never refused it.
+  wrong_sums,   ///< The counters of a `/stats` reply do not add up.
+  wrong_reply,  ///< An HTTP sender got a status that its request does not call for.
+};
+inline constexpr std::array offence_names{"lost",  "invented",  "altered",    "restamped",  "misstamped",
+                                          "stale", "discarded", "wrong sums", "wrong reply"};
+
+/// Consecutive lines of one source: a request, or what a socket carried in one life of the daemon.
+struct Stretch {
+  std::size_t source = 0;
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+struct Verdict {
+  struct Tally {
+    std::size_t sent = 0;
+    std::size_t spooled = 0;  ///< Those that the daemon vouched for. The others may have died with it.
+    std::size_t stored = 0;
+    std::size_t repeats = 0;
+    std::size_t dead = 0;
+  };
+  struct Finding {
+    std::size_t count = 0;
+    std::string first;
+  };
+
+  std::array<Tally, sources.size()> tallies;
+  std::map<Offence, Finding> findings;
+};
+
+/// Hears what was sent and what came out, and shares no code with the daemon. Any thread may call it.
+class Judge {
+ public:
+  /// Numbers the next lines of a source. Call it before they are sent.
+  Stretch issue(std::size_t source, std::size_t count);
+  /// At least `count` of these lines are in the spool: the first ones, unless the source may drop some.
+  void spooled(Stretch stretch, std::size_t count);
+  /// The daemon said that it kept none of these.
+  void turned_away(Stretch stretch);
+
+  /// The upstream saw the line, and stored it or not.
+  void offered(std::string_view database, std::string_view line, bool stored);
+  /// The upstream gave cause to give this line up.
+  void blamed(LineId id);
+  void dead_letter(std::string_view database, std::string_view line);
+  void report(Offence offence, std::string_view evidence);
+
+  /// Call it once, when nothing is pending any more.
+  Verdict conclude();
+
+ private:
+  struct Fate {
+    std::int64_t sent_at = 0;
+    std::int64_t stamp = 0;
+    bool seen = false;
+    bool stored = false;
+    bool dead = false;
+    bool blamed = false;
+    bool turned_away = false;
+  };
+  struct History {
+    std::vector<Fate> lines;
+    std::map<std::size_t, std::size_t> values;  ///< For each point, the line that the upstream holds.
+  };
+
+  std::optional<LineId> examine(std::string_view database, std::string_view line);
+  void examine_stamp(LineId id, std::string_view line, std::string_view suffix);
+  void find_losses(Stretch stretch, std::size_t vouched_for);
+  void review(std::size_t source);
+  Fate& fate(LineId id) { return histories_[id.source].lines[id.number]; }
+
+  std::recursive_mutex mutex_;
+  std::array<History, sources.size()> histories_;
+  std::vector<std::pair<Stretch, std::size_t>> receipts_;
+  Verdict verdict_;
+};
+
+}  // namespace spillway::test::chaos
