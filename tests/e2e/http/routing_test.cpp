@@ -1,0 +1,134 @@
+#include "e2e/http/client.hpp"
+
+namespace spillway::test {
+namespace {
+
+TEST_CASE("the first matching route wins, and without one the request decides") {
+  const FakeUpstream upstream;
+  const Daemon daemon(with_databases(upstream.url(), R"(
+databases: {metrics: {}, prod: {}, archive: {}}
+routes:
+  - {measurement: "debug_*", to: []}
+  - {measurement: audit, tag: {env: prod, dc: "a b"}, to: archive}
+  - {tag: {env: prod}, to: [prod, archive]})"));
+  const std::string dropped = "debug_gc,env=prod v=1 1";
+  const std::string archived = R"(audit,dc=a\ b,env=prod v=1 2)";
+  const std::string copied = "audit,dc=c,env=prod v=1 3";
+  const Lines unmatched{"debug v=1 4", "m,env=production v=1 5", "m,myenv=prod v=1 6",
+                        R"(m,note=x\,env\=prod env="prod" 7)"};
+  write(daemon, sync_target, join_lines({dropped, archived, copied}) + join_lines(unmatched));
+
+  CHECK(lines_for(upstream, "metrics") == unmatched);
+  CHECK(lines_for(upstream, "prod") == Lines{copied});
+  CHECK(lines_for(upstream, "archive") == Lines{archived, copied});
+  CHECK(daemon.listener("lines_routed") == 6);
+  CHECK(daemon.listener("lines_skipped/filtered") == 1);
+}
+
+TEST_CASE("a request whose lines are all dropped on purpose succeeds") {
+  const FakeUpstream upstream;
+  const Daemon daemon(
+      over_http({.url = upstream.url(), .top_level = "routes: [{measurement: '*', to: []}]"}));
+  write(daemon, sync_target, "m v=1 1");
+  CHECK(daemon.listener("lines_skipped/filtered") == 1);
+  CHECK(daemon.database("lines_received") == 0);
+}
+
+TEST_CASE("socket lines are routed too, and copies of an untimed line have the same stamp") {
+  const FakeUpstream upstream;
+  const Daemon daemon(fmt::format(R"(
+listeners: [{{listen: "tcp://127.0.0.1:0", database: [a, b]}}]
+connections: {{main: {{url: "{}"}}}}
+defaults: {{connection: main, flush_interval_ms: 20}}
+databases: {{a: {{}}, b: {{}}, c: {{}}}}
+routes: [{{measurement: "disk io", to: [c]}}])",
+                                  upstream.url()));
+  daemon.send("m v=1\ndisk\\ io v=2 2\n");
+  upstream.wait_for_lines(3);
+  CHECK(lines_for(upstream, "a").size() == 1);
+  CHECK(lines_for(upstream, "a") == lines_for(upstream, "b"));
+  CHECK(lines_for(upstream, "c") == Lines{"disk\\ io v=2 2"});
+}
+
+/// Beside `metrics` there is the small `flooded`, and a request without a name goes to both.
+std::string with_small_copy(const FakeUpstream& upstream, const std::string& when_full) {
+  const std::string spool = "spool: {max_bytes: 64KiB, when_full: " + when_full + "}";
+  return with_databases(upstream.url(),
+                        "databases: {metrics: {}, flooded: {shutdown_ms: 100, " + spool + "}}",
+                        "database: [metrics, flooded]");
+}
+
+Script failing_flooded(const Answer& failure) {
+  return [=](const Request& request) { return parameter(request, "db") == "flooded" ? failure : Answer{}; };
+}
+
+TEST_CASE("a flooded database whose server hangs neither delays nor costs the lines of another") {
+  FakeUpstream upstream;
+  upstream.answer_with(failing_flooded(Answer::hang()));
+  const Daemon daemon(with_small_copy(upstream, "block"));
+  const std::string flood = join_lines(numbered_lines(1000));
+  const Lines trickle = numbered_lines(20);
+  for (const std::string& line : trickle) {
+    post(daemon, "/write?db=flooded", flood);
+    write(daemon, sync_target, line);
+  }
+  CHECK(post(daemon, "/write?db=flooded", flood).status == 503);
+  CHECK(daemon.database("total_retries", "flooded") == 0);  // Its first request still hangs.
+
+  // A write to both is kept by both or by neither.
+  CHECK(post(daemon, "/write", flood).status == 503);
+  CHECK(daemon.database("lines_received") == trickle.size());
+  CHECK(lines_for(upstream, "metrics") == trickle);
+}
+
+TEST_CASE("a copy with drop_oldest never blocks the original") {
+  FakeUpstream upstream;
+  upstream.answer_with(failing_flooded({.status = 503}));
+  const Daemon daemon(with_small_copy(upstream, "drop_oldest"));
+  for (std::size_t i = 0; i < 20; ++i)
+    write(daemon, "/write", join_lines(numbered_lines(1000, i * 1000 + 1)));
+  CHECK(upstream.wait_for_lines(20'000) == numbered_lines(20'000));
+  wait_until("the copy to drop lines",
+             [&] { return daemon.database("lines_skipped/expired", "flooded") > 0; });
+}
+
+TEST_CASE("added tags go in sorted position, escaped, and a line's own tag wins") {
+  const FakeUpstream upstream;
+  const Daemon daemon(over_http({.url = upstream.url(),
+                                 .listener = "tags: {dc: 'a b,c=d', pod: inner}",
+                                 .top_level = "tags: {env: prod, pod: outer}"}));
+  write(daemon, write_target,
+        join_lines({"m v=1 1", "m,a=1,e=2,z=3 v=1 2", "m,pod=own,env=dev v=1 3", R"(m\,env=x env="s" 4)"}));
+  const Lines lines = upstream.wait_for_lines(4);
+  CHECK(lines[0] == R"(m,dc=a\ b\,c\=d,env=prod,pod=inner v=1 1)");
+  CHECK(lines[1] == R"(m,a=1,dc=a\ b\,c\=d,e=2,env=prod,pod=inner,z=3 v=1 2)");
+  CHECK(lines[2] == R"(m,dc=a\ b\,c\=d,pod=own,env=dev v=1 3)");
+  CHECK(lines[3] == R"(m\,env=x,dc=a\ b\,c\=d,env=prod,pod=inner env="s" 4)");
+}
+
+TEST_CASE("a tag that would swallow what follows it stops the start") {
+  const FakeUpstream upstream;
+  for (const char* tags : {R"({dir: 'x\'})", R"({'dir\': x})", "{dir: ''}", R"({dir: "a\nb"})"}) {
+    CAPTURE(std::string(tags));
+    const Daemon daemon(Daemon::NotStarted{},
+                        over_http({.url = upstream.url(), .top_level = std::string("tags: ") + tags}).yaml());
+    const Finished start = daemon.command();
+    CHECK(start.exit_code == 2);
+    CHECK(start.errors == Containing{"dir"});
+  }
+}
+
+TEST_CASE("unsigned: signed rewrites only unsigned fields, and rejects one that is too large") {
+  const FakeUpstream upstream;
+  const Daemon daemon(over_http({.url = upstream.url(), .database = "write_opts: {unsigned: signed}"}));
+  const std::string too_large = "m v=9223372036854775808u 2";
+  write(daemon, write_target,
+        join_lines({R"(m,t=1u a=1u,s="b=2u,c=3u",4u=5u 1)", too_large, "m v=9223372036854775807u 3"}));
+  drain(daemon);
+  CHECK(upstream.lines() == Lines{R"(m,t=1u a=1i,s="b=2u,c=3u",4u=5i 1)", "m v=9223372036854775807i 3"});
+  CHECK(dead_lines(daemon) == Lines{too_large});
+  CHECK(daemon.database("lines_skipped/rejected") == 1);
+}
+
+}  // namespace
+}  // namespace spillway::test
