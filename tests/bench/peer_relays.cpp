@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <concepts>
 #include <system_error>
 
 #include "bench/machine.hpp"
@@ -32,7 +31,7 @@ bool is_listening(const std::string& address) try {
 
 class Peer : public Relay {
  public:
-  Peer(const Launch& launch, std::invocable<const Launch&, const Place&> auto make_command)
+  Peer(const Launch& launch, const std::function<test::Command(const Launch&, const Place&)>& make_command)
       : address_(place_.address(launch.scenario.transport)),
         process_(make_command(launch, place_), launch.options) {
     test::wait_until("the relay to listen", [this] {
@@ -45,7 +44,7 @@ class Peer : public Relay {
   std::string address() const override { return address_; }
 
  private:
-  Place place_{};
+  Place place_;
   std::string address_;
   test::Process process_;
 };
