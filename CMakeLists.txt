@@ -18,6 +18,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)

@@ -1,0 +1,32 @@
+set(default_config ${PROJECT_SOURCE_DIR}/config/spillway.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${default_config})
+file(READ ${default_config} BUILT_IN_CONFIG)
+configure_file(build_info.hpp.in generated/build_info.hpp @ONLY)
+
+# Each folder is a library, and names the folders below it, so a cycle between folders fails to link.
+function(add_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(spillway_${name} STATIC ${sources})
+  target_link_libraries(spillway_${name} ${ARGN})
+endfunction()
+
+find_package(simdjson REQUIRED)
+add_folder(base PUBLIC Boost::url nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads
+                PRIVATE PkgConfig::libisal PkgConfig::openssl simdjson::simdjson)
+target_include_directories(spillway_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+
+add_folder(protocol PUBLIC spillway_base PRIVATE PkgConfig::libhwy)
+add_folder(ledger PUBLIC spillway_base PRIVATE PkgConfig::libxxhash)
+add_folder(spool PUBLIC spillway_protocol PRIVATE PkgConfig::libisal)
+add_folder(config PUBLIC spillway_spool PRIVATE PkgConfig::yaml-cpp)
+add_folder(upstream PUBLIC spillway_config PRIVATE PkgConfig::cpp-httplib PkgConfig::openssl)
+add_folder(writer PUBLIC spillway_upstream spillway_ledger)
+add_folder(ingest PUBLIC spillway_writer PRIVATE PkgConfig::libsystemd)
+add_folder(admin PUBLIC spillway_ingest PRIVATE PkgConfig::cpp-httplib)
+add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
+
+find_package(CLI11 REQUIRED)
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(spillway ${commands})
+target_link_libraries(spillway PRIVATE spillway_app CLI11::CLI11)
+install(TARGETS spillway)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "writer/database.hpp"
+
+namespace spillway {
+
+struct AdminReply {
+  int status = 200;
+  std::string json;
+
+  static AdminReply error(int status, std::string_view message);
+};
+
+// Both block until the outcome is known; a flush, until the stop at most.
+AdminReply flush_databases(std::span<Database* const> databases, const std::atomic<bool>& stop);
+AdminReply replay_dead_letters(Database& database);
+
+}  // namespace spillway

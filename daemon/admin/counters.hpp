@@ -1,0 +1,75 @@
+#pragma once
+
+#include "base/names.hpp"
+#include "ingest/stats.hpp"
+#include "writer/stats.hpp"
+
+// Each number of /stats and /metrics, declared once.
+namespace spillway {
+
+template <class Stats>
+struct Counter {
+  std::string_view field;   // In /stats.
+  std::string_view metric;  // In /metrics, after the prefix. One that ends in _total only grows.
+  std::uint64_t Stats::* value;
+  std::string_view meaning;
+  double scale = 1;  // From the field's unit to the metric's.
+};
+
+inline constexpr auto listener_counters = std::to_array<Counter<ListenerStats>>({
+    {"connections", "connections", &ListenerStats::connections, "Connections that are open."},
+    {"connections_refused", "connections_refused_total", &ListenerStats::connections_refused,
+     "Connections turned away at max_connections or the limit on open files."},
+    {"bytes_received", "bytes_received_total", &ListenerStats::bytes_received, "Bytes read from senders."},
+    {"lines_received", "lines_received_total", &ListenerStats::lines_received,
+     "Lines read, good or bad, without blank lines and comments."},
+    {"lines_routed", "lines_routed_total", &ListenerStats::lines_routed,
+     "Lines passed on to at least one database."},
+    {"lines_with_suspect_time", "lines_with_suspect_time_total", &ListenerStats::lines_with_suspect_time,
+     "Lines whose time lands in 1970 but would be recent in a coarser precision."},
+    {"datagrams_dropped_by_kernel", "datagrams_dropped_by_kernel_total",
+     &ListenerStats::datagrams_dropped_by_kernel, "Datagrams that found the socket's buffer full."},
+    {"http_requests", "http_requests_total", &ListenerStats::http_requests, "HTTP requests answered."},
+    {"http_requests_refused", "http_requests_refused_total", &ListenerStats::http_requests_refused,
+     "HTTP requests of which nothing was kept."},
+});
+
+inline constexpr auto database_counters = std::to_array<Counter<DatabaseStats>>({
+    {"total_writes", "writes_total", &DatabaseStats::total_writes,
+     "Batches of which every line was written."},
+    {"total_errors", "errors_total", &DatabaseStats::total_errors,
+     "Batches of which some line was not written."},
+    {"total_bytes", "bytes_total", &DatabaseStats::total_bytes,
+     "Uncompressed size of the batches in total_writes."},
+    {"total_retries", "retries_total", &DatabaseStats::total_retries, "Attempts after a batch's first."},
+    {"lines_recovered", "lines_recovered_total", &DatabaseStats::lines_recovered,
+     "Lines that the spool held at the start."},
+    {"lines_replayed", "lines_replayed_total", &DatabaseStats::lines_replayed,
+     "Dead letters put back in the queue."},
+    {"lines_received", "lines_received_total", &DatabaseStats::lines_received,
+     "Lines that came from listeners."},
+    {"lines_delivered", "lines_delivered_total", &DatabaseStats::lines_delivered,
+     "Lines that the server took."},
+    {"lines_pending", "lines_pending", &DatabaseStats::lines_pending,
+     "Lines in the spool, those in flight included."},
+    {"spool_bytes", "spool_bytes", &DatabaseStats::spool_bytes, "Size of the pending lines in the spool."},
+    {"spool_max_bytes", "spool_max_bytes", &DatabaseStats::spool_max_bytes, "The spool's cap."},
+    {"oldest_pending_ms", "oldest_pending_seconds", &DatabaseStats::oldest_pending_ms,
+     "How long the oldest pending line has waited.", 0.001},
+});
+
+// /stats shows these as the members of `dead_letters`.
+inline constexpr auto dead_letter_counters = std::to_array<Counter<DatabaseStats>>({
+    {"lines", "dead_letters", &DatabaseStats::dead_letters, "Dead letters that are stored."},
+    {"evicted", "dead_letters_evicted_total", &DatabaseStats::dead_letters_evicted,
+     "Dead letters that were deleted for room, or could not be stored."},
+});
+
+inline constexpr auto state_names = std::to_array<Named<WriterState>>({
+    {"idle", WriterState::idle},
+    {"sending", WriterState::sending},
+    {"retrying", WriterState::retrying},
+    {"misconfigured", WriterState::misconfigured},
+});
+
+}  // namespace spillway

@@ -1,0 +1,185 @@
+#include "admin/server.hpp"
+
+#include <fmt/core.h>
+#include <httplib.h>
+
+#include "admin/actions.hpp"
+#include "base/authorization.hpp"
+#include "base/socket_file.hpp"
+
+namespace spillway {
+namespace {
+
+using httplib::Request;
+using httplib::Response;
+
+// cpp-httplib holds a thread for each connection, so slow calls and silent clients must leave some free.
+constexpr std::size_t threads = 8;
+constexpr int max_slow_calls = 4;
+constexpr Millis client_time = 1s;
+
+void answer(Response& response, const AdminReply& reply) {
+  response.status = reply.status;
+  response.set_content(reply.json + '\n', "application/json");
+}
+
+// A web page can make a browser call loopback, but not without its own name in Host or Origin.
+bool is_local(const Request& request) {
+  const std::string host = request.get_header_value("Host");
+  const std::size_t port = host.ends_with(']') ? std::string::npos : host.rfind(':');
+  return is_loopback(request.remote_addr) && is_loopback(host.substr(0, port)) &&
+         !request.has_header("Origin");
+}
+
+}  // namespace
+
+class AdminServer::Server {
+ public:
+  Server(const Address& listen, Daemon daemon) : address_(listen), daemon_(std::move(daemon)) {
+    http_.new_task_queue = [] { return new httplib::ThreadPool(threads); };
+    http_.set_keep_alive_max_count(1);
+    http_.set_keep_alive_timeout(std::chrono::seconds(1).count());
+    http_.set_read_timeout(client_time);
+    http_.set_write_timeout(client_time);
+    http_.set_tcp_nodelay(!listen.is_unix());
+    // Answering before routing leaves any body unread, and lets a POST come without a Content-Length.
+    http_.set_pre_routing_handler([this](const Request& request, Response& response) {
+      handle(request, response);
+      return httplib::Server::HandlerResponse::Handled;
+    });
+    bind();
+  }
+
+  ~Server() {
+    closing_ = true;
+    if (!thread_.joinable()) start();  // Only its own loop closes the socket.
+    while (!http_.is_running() && !ended_) std::this_thread::yield();
+    http_.stop();
+    thread_.join();
+  }
+
+  void start() {
+    thread_ = std::thread([this] {
+      http_.listen_after_bind();
+      ended_ = true;
+    });
+  }
+
+  void set_token(Secret token) {
+    const std::scoped_lock lock(mutex_);
+    token_ = std::move(token);
+  }
+
+  const Address& address() const { return address_; }
+
+ private:
+  void bind() {
+    int listening = -1;
+    http_.set_socket_options([&listening, is_unix = address_.is_unix()](int socket) {
+      const int on = 1;
+      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on,
+                   sizeof on);  // The default lets two daemons share a port.
+      if (is_unix) SocketFile::keep_private(socket);
+      listening = socket;
+    });
+    bool bound = false;
+    if (address_.is_unix()) {
+      clear_socket_path(address_.path);
+      bound = http_.set_address_family(AF_UNIX).bind_to_port(address_.path, 1);
+    } else if (address_.port != 0) {
+      bound = http_.bind_to_port(address_.host, address_.port);
+    } else if (const int port = http_.bind_to_any_port(address_.host); port > 0) {
+      bound = true;
+      address_.port = static_cast<std::uint16_t>(port);
+    }
+    if (!bound) throw_errno("cannot open the admin endpoint on", address_.text());
+    ::listen(listening, SOMAXCONN);  // The library's backlog is 5.
+    if (address_.is_unix()) file_.emplace(address_.path).allow(0660, std::nullopt);
+  }
+
+  bool is_trusted(const Request& request) {
+    const std::scoped_lock lock(mutex_);
+    return address_.is_unix() || is_local(request) ||
+           carries_token(request.get_header_value("Authorization"), token_);
+  }
+
+  void handle(const Request& request, Response& response) {
+    const std::string& path = request.path;
+    const bool is_action = path == "/flush" || path == "/replay";
+    if (is_action ? request.method != "POST" : request.method != "GET" && request.method != "HEAD") {
+      answer(response, AdminReply::error(405, is_action ? "use POST" : "use GET"));
+    } else if (is_action) {
+      answer(response, act(request));
+    } else if (path == "/stats") {
+      stats(request, response);
+    } else if (path == "/metrics") {
+      response.set_content(prometheus_text(daemon_.snapshot()), "text/plain; version=0.0.4; charset=utf-8");
+    } else if (path == "/healthz" || path == "/readyz") {
+      const bool good = path == "/healthz" || daemon_.is_ready();
+      response.status = good ? 200 : 503;
+      response.set_content(good ? "ok\n" : "stopping\n", "text/plain");
+    } else {
+      answer(response, AdminReply::error(404, "try /stats, /metrics, /healthz, /readyz, /flush or /replay"));
+    }
+    if (response.status < 0) response.status = 200;
+  }
+
+  static AdminReply unknown(const std::string& database) {
+    return AdminReply::error(404, fmt::format("there is no database named \"{}\"", database));
+  }
+
+  void stats(const Request& request, Response& response) {
+    Snapshot snapshot = daemon_.snapshot();
+    if (request.has_param("database")) {
+      const std::string name = request.get_param_value("database");
+      std::erase_if(snapshot.databases, [&](const auto& database) { return database.first != name; });
+      if (snapshot.databases.empty()) return answer(response, unknown(name));
+    }
+    response.set_content(stats_json(snapshot, is_trusted(request)), "application/json");
+  }
+
+  AdminReply act(const Request& request) {
+    if (!is_trusted(request))
+      return AdminReply::error(403, "only for local callers, or with the admin token");
+    std::vector<Database*> databases = daemon_.databases();
+    if (request.has_param("database") || request.path == "/replay") {
+      const std::string name = request.get_param_value("database");
+      std::erase_if(databases, [&](const Database* database) { return database->name() != name; });
+      if (databases.empty()) return unknown(name);
+    }
+    AdminReply reply = AdminReply::error(429, "too many flushes and replays are under way");
+    if (++slow_calls_ <= max_slow_calls) {
+      reply = request.path == "/flush" ? flush_databases(databases, closing_)
+                                       : replay_dead_letters(*databases.front());
+    }
+    --slow_calls_;
+    return reply;
+  }
+
+  Address address_;
+  const Daemon daemon_;
+  std::mutex mutex_;
+  Secret token_;
+  std::atomic<int> slow_calls_ = 0;
+  std::atomic<bool> closing_ = false;
+  std::atomic<bool> ended_ = false;
+  std::optional<SocketFile> file_;
+  httplib::Server http_;
+  std::thread thread_;
+};
+
+AdminServer::AdminServer(const Address& listen, Daemon daemon)
+    : server_(std::make_unique<Server>(listen, std::move(daemon))) {}
+AdminServer::~AdminServer() = default;
+
+void AdminServer::set_token(Secret token) {
+  server_->set_token(std::move(token));
+}
+void AdminServer::start() {
+  server_->start();
+}
+const Address& AdminServer::address() const {
+  return server_->address();
+}
+
+}  // namespace spillway

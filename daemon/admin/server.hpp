@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "admin/snapshot.hpp"
+#include "config/config.hpp"
+
+namespace spillway {
+
+class Database;
+
+// /stats, /metrics, /healthz, /readyz, /flush and /replay, on threads of their own.
+class AdminServer {
+ public:
+  // Called on those threads.
+  struct Daemon {
+    std::function<Snapshot()> snapshot;
+    std::function<std::vector<Database*>()> databases;
+    std::function<bool()> is_ready;
+  };
+
+  // Binds, or throws. Requests are answered from start() on.
+  AdminServer(const Address& listen, Daemon daemon);
+  ~AdminServer();
+
+  void set_token(Secret token);
+  void start();
+  // With the port that was picked.
+  const Address& address() const;
+
+ private:
+  class Server;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "admin/server.hpp"
+#include "app/supervisor.hpp"
+#include "ingest/ingest.hpp"
+
+namespace spillway {
+
+// The daemon: the one place that wires the parts together, and that starts, reloads and stops them in order.
+class Service {
+ public:
+  // `config_path` is read again at each reload. Throws if the daemon cannot start.
+  Service(std::filesystem::path config_path, const Config& config);
+
+  // Until a signal stops it. Returns the exit code.
+  int run();
+
+ private:
+  void lock_state_directory(const Config& config);
+  void configure(const Config& config);
+  void on_signal(int signal);
+  void reload();
+
+  // The steps of a stop.
+  void stop_listening();
+  void stop_writing(Instant began);
+  void close();
+  void when(std::function<bool()> condition, Instant deadline, std::function<void()> next_step);
+  bool writers_are_finished();
+
+  Snapshot snapshot() const;
+
+  const std::filesystem::path config_path_;
+  const std::filesystem::path state_path_;
+  const Instant started_ = Clock::now();
+  Address admin_listen_;
+  Millis linger_{};
+
+  Loop loop_;
+  Supervisor supervisor_{loop_};
+  Reporter reporter_;
+  StateDirectory state_;
+  Catalog catalog_;
+  Ingest ingest_;
+
+  bool stopping_ = false;
+  std::function<void()> poll_step_;
+  Timer step_timer_;
+  int exit_code_ = 0;
+
+  std::atomic<bool> ready_ = true;
+  mutable std::mutex reload_mutex_;
+  ReloadStats reloads_;
+  std::unique_ptr<AdminServer> admin_;  // Last, as its threads use all of the above.
+};
+
+}  // namespace spillway

@@ -1,0 +1,33 @@
+#include "app/supervisor.hpp"
+
+#include <fmt/core.h>
+#include <systemd/sd-daemon.h>
+
+namespace spillway {
+
+using std::chrono::microseconds;
+
+Supervisor::Supervisor(Loop& loop) : watchdog_(loop, [this] { feed_watchdog(); }) {}
+
+void Supervisor::ready() {
+  ::sd_notify(0, "READY=1");
+  feed_watchdog();
+}
+
+void Supervisor::reloading() {
+  const auto now = std::chrono::duration_cast<microseconds>(Clock::now().time_since_epoch());
+  ::sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()).c_str());
+}
+
+void Supervisor::stopping() {
+  ::sd_notify(0, "STOPPING=1");
+}
+
+void Supervisor::feed_watchdog() {
+  std::uint64_t limit = 0;
+  if (::sd_watchdog_enabled(0, &limit) <= 0) return;
+  ::sd_notify(0, "WATCHDOG=1");
+  watchdog_.set(Clock::now() + microseconds(limit / 3));
+}
+
+}  // namespace spillway

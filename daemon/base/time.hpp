@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace spillway {
+
+using namespace std::chrono_literals;
+
+// Timers run on Clock. WallClock is only for what people read and what outlives the process.
+using Clock = std::chrono::steady_clock;
+using Instant = Clock::time_point;
+using WallClock = std::chrono::system_clock;
+using WallTime = WallClock::time_point;
+using Millis = std::chrono::milliseconds;
+
+template <class Duration>
+std::int64_t in_ms(Duration duration) {
+  return std::chrono::duration_cast<Millis>(duration).count();
+}
+
+inline std::int64_t unix_ns(WallTime time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
+
+std::string iso8601(WallTime time);
+
+}  // namespace spillway

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/format.hpp"
+#include "config/load.hpp"
+#include "upstream/upstream.hpp"
+#include "upstream/write_api.hpp"
+
+namespace spillway::cli {
+namespace {
+
+// The cap is checked before each write, and a reused file may be longer than what it holds.
+std::uint64_t most_disk(const DatabaseConfig& database, std::uint64_t largest_write) {
+  const SpoolConfig& spool = database.spool;
+  return database.dead_letter_bytes +
+         (spool.on_disk ? spool.max_bytes + spool.segment_bytes() + largest_write : 0);
+}
+
+std::uint64_t most_disk(const Config& config) {
+  std::uint64_t largest_write = 4_MiB;
+  for (const ListenerConfig& listener : config.listeners) {
+    const bool http = listener.listen.transport == Transport::http;
+    largest_write = std::max<std::uint64_t>(largest_write,
+                                            http ? listener.max_body_bytes : listener.rules.max_line_bytes);
+  }
+  std::uint64_t bytes = 0;
+  for (const DatabaseConfig& database : config.databases) bytes += most_disk(database, largest_write);
+  if (config.database_template)
+    bytes += config.max_databases * most_disk(*config.database_template, largest_write);
+  return bytes;
+}
+
+struct Finding {
+  bool good = true;
+  std::string text;
+};
+
+// A write without lines passes through the same checks as any other, as far as the server makes them.
+Finding try_empty_write(DatabaseConfig database, const ServerUrl& node) {
+  database.connection.urls = {node};
+  database.write.timeout = std::min<Millis>(database.write.timeout, 10s);
+  database.write.gzip = Gzip::never;
+  const Answer answer = make_http_upstream()->write("", database);
+  const Api api = database.connection.api;
+  if (answer.outcome == Outcome::written || contains(answer.message, "empty") ||
+      contains(answer.message, "requires points")) {
+    const char* unverified = api == Api::v1 || api == Api::v2
+                                 ? "the retention policy and field types"
+                                 : "the database, which the first write makes, and field types";
+    return {true, fmt::format("reachable, and a write is allowed. Not verified: {}", unverified)};
+  }
+  if (answer.outcome == Outcome::permanent && answer.clue != Clue::web_page) {
+    return {true, fmt::format("reachable. Not verified: all else, because it refuses an empty write ({})",
+                              describe(answer))};
+  }
+  const bool is_setup = answer.outcome != Outcome::retryable;
+  return {false, fmt::format("FAILED: {}. {}", describe(answer), is_setup ? advice(answer, database) : "")};
+}
+
+bool try_databases(const Config& config) {
+  std::signal(SIGPIPE, SIG_IGN);
+  bool all_good = true;
+  for (const DatabaseConfig& database : config.databases) {
+    for (const ServerUrl& node : database.connection.urls) {
+      const auto [good, text] = try_empty_write(database, node);
+      fmt::print("# {}\n", printable(fmt::format("{} at {}: {}", database.name, node.text(), text)));
+      all_good = all_good && good;
+    }
+  }
+  if (config.database_template) fmt::print("# \"*\": not verified, because requests name its databases\n");
+  return all_good;
+}
+
+}  // namespace
+
+int check(const Options& options) {
+  const Config config = parse_config(find_config(options.config));
+  fmt::print("{}\n\n# The configuration is valid. It can use at most about {} of disk.\n", config.in_effect,
+             rounded_size(most_disk(config)));
+  return !options.connect || try_databases(config) ? 0 : 1;
+}
+
+}  // namespace spillway::cli

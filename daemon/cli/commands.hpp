@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+// Each returns its exit code, or throws: a ConfigError means 2, anything else 1.
+namespace spillway::cli {
+
+struct Options {
+  std::filesystem::path config;
+  std::string database;
+  std::vector<std::string> files;
+  std::string precision = "ns";
+  bool connect = false;
+  bool dump = false;
+  bool dead = false;
+};
+
+int run(const Options& options);
+int check(const Options& options);
+int lint(const Options& options);
+int status(const Options& options);
+int health(const Options& options);
+int flush(const Options& options);
+int replay(const Options& options);
+int spool(const Options& options);
+
+}  // namespace spillway::cli

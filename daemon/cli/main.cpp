@@ -1,0 +1,90 @@
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "config/load.hpp"
+#include "generated/build_info.hpp"
+
+namespace spillway::cli {
+namespace {
+
+constexpr int failure = 1;
+constexpr int wrong_usage = 2;
+
+using Command = int (*)(const Options&);
+
+void declare(CLI::App& app, Options& options, Command& chosen) {
+  const auto takes_config = [&](CLI::App* command) {
+    command
+        ->add_option("-c,--config", options.config,
+                     "Default: /etc/spillway/spillway.yaml, else the built-in one")
+        ->type_name("FILE");
+    return command;
+  };
+  const auto add = [&](const char* name, Command command, const char* purpose) {
+    return takes_config(app.add_subcommand(name, purpose))->callback([&chosen, command] {
+      chosen = command;
+    });
+  };
+  takes_config(&app)->require_subcommand(0, 1);
+  app.set_version_flag("--version", std::string("spillway ") + version);
+
+  add("check", check, "Validate the configuration, and print the settings in effect")
+      ->add_flag("--connect", options.connect, "Also try each database, without writing a point");
+  CLI::App* linting = add("lint", lint, "Check line protocol with the daemon's own parser");
+  linting->add_option("FILE", options.files, "Default: standard input");
+  linting->add_option("--precision", options.precision, "The unit of the timestamps")
+      ->check(CLI::IsMember({"ns", "us", "ms", "s", "auto"}));
+  linting->add_flag("--dump", options.dump, "Print the good lines as they would be forwarded");
+  add("status", status, "Show rates, backlog, errors and recent skips of the running daemon");
+  add("health", health, "Exit with 0 if the running daemon is alive");
+  add("flush", flush, "Have the running daemon send what waits")
+      ->add_option("DATABASE", options.database, "Default: all");
+  add("replay", replay, "Have the running daemon queue a database's dead letters again")
+      ->add_option("DATABASE", options.database)
+      ->required();
+  CLI::App* listing = add("spool", spool, "List what is on disk, and where; needs no daemon");
+  listing->add_option("DATABASE", options.database, "Default: all");
+  listing->add_flag("--dump", options.dump, "Print the waiting lines")
+      ->excludes(listing->add_flag("--dead", options.dead, "Print the dead letters"));
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app(
+      "Spools InfluxDB line protocol and delivers it in batches. Without a command, runs the daemon.",
+      "spillway");
+  Options options;
+  Command command = run;
+  declare(app, options, command);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : wrong_usage;
+  }
+
+  const auto report = [&](std::string_view lines) {
+    while (!lines.empty()) {
+      const std::string_view line = take_until(lines, '\n');
+      command == run ? spdlog::error("{}", line) : fmt::print(stderr, "{}\n", printable(line));
+    }
+  };
+  try {
+    return command(options);
+  } catch (const ConfigError& error) {
+    report(error.what());
+    return wrong_usage;
+  } catch (const std::exception& error) {
+    report(error.what());
+    return failure;
+  }
+}
+
+}  // namespace
+}  // namespace spillway::cli
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a bug in declare() can throw.
+  spillway::start_log();
+  return spillway::cli::dispatch(argc, argv);
+}

@@ -1,0 +1,20 @@
+#include <malloc.h>
+
+#include <csignal>
+
+#include "app/service.hpp"
+#include "cli/commands.hpp"
+#include "config/load.hpp"
+
+namespace spillway::cli {
+
+int run(const Options& options) {
+  // A closed connection or a file size limit is an error to handle, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Left alone, glibc raises this after the first large buffer is freed, and then keeps such memory for good.
+  ::mallopt(M_MMAP_THRESHOLD, 512_KiB);  // NOLINT(concurrency-mt-unsafe): there is only one thread yet.
+  return Service(options.config, parse_config(find_config(options.config))).run();
+}
+
+}  // namespace spillway::cli

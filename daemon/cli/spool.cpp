@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/format.hpp"
+#include "config/load.hpp"
+#include "spool/batch.hpp"
+#include "spool/dead_letters.hpp"
+#include "spool/state_directory.hpp"
+
+namespace spillway::cli {
+namespace {
+
+// Returns how many waiting lines could not be read.
+std::uint64_t dump_waiting_lines(Storage& storage) {
+  const Recovered spool = recover(storage);
+  LogCursor cursor(storage, [&](LineNumber line) { return segment_from(spool.segments, line); });
+  std::uint64_t missing = 0;
+  Batch batch{.end = spool.position.committed};
+  while (batch.end < spool.position.tail) {
+    const LineNumber from = batch.end;
+    read_batch(cursor, from, spool.position.tail, {.max_lines = 1'000'000, .max_bytes = 4_MiB}, batch);
+    missing += batch.first - from;
+    print_raw(batch.text.view());
+  }
+  return missing;
+}
+
+Row summary(const StateDirectory& state, const std::string& database) {
+  const Recovered spool = recover(*disk_storage(state.spool_of(database)));
+  std::uint64_t bytes = 0;
+  for (const Segment& segment : spool.segments) bytes += segment.bytes;
+  const std::uint64_t dead = DeadLetters(disk_storage(state.dead_letters_of(database))).counts().lines;
+  return {database,
+          std::to_string(spool.position.tail - spool.position.committed),
+          rounded_size(bytes),
+          std::to_string(dead),
+          state.spool_of(database),
+          dead > 0 ? state.dead_letters_of(database) : ""};
+}
+
+}  // namespace
+
+int spool(const Options& options) {
+  const std::filesystem::path root = parse_whereabouts(find_config(options.config)).state_directory;
+  const StateDirectory state(root);
+  std::vector<std::string> databases = state.databases();
+  if (!options.database.empty()) {
+    std::erase_if(databases, [&](const std::string& name) { return name != options.database; });
+    if (databases.empty()) {
+      throw std::runtime_error(
+          fmt::format("{} holds nothing for a database named \"{}\"", root.native(), options.database));
+    }
+  }
+
+  std::vector<Row> rows{{"DATABASE", "WAITING", "SIZE", "DEAD LETTERS", "SPOOL", "DEAD LETTERS IN"}};
+  for (const std::string& database : databases) {
+    if (options.dump) {
+      const std::uint64_t missing = dump_waiting_lines(*disk_storage(state.spool_of(database)));
+      if (missing > 0) fmt::print(stderr, "{} lines are damaged, or were delivered meanwhile\n", missing);
+    } else if (options.dead) {
+      DeadLetters letters(disk_storage(state.dead_letters_of(database)));
+      for (const std::string& file : letters.close_files()) print_raw(letters.read(file));
+    } else {
+      rows.push_back(summary(state, database));
+    }
+  }
+  if (options.dump || options.dead) return 0;
+  databases.empty() ? fmt::print("{} holds no spool\n", root.native()) : print_table(rows);
+  return 0;
+}
+
+}  // namespace spillway::cli

@@ -1,0 +1,104 @@
+#include <set>
+
+#include "config/schema.hpp"
+#include "protocol/added_tags.hpp"
+
+namespace spillway {
+namespace {
+
+Kind<std::string> tag_text() {
+  return {[](const std::string& value) {
+            const std::string_view fault = tag_text_fault(value);
+            if (!fault.empty()) throw std::runtime_error(std::string(fault));
+            return value;
+          },
+          std::identity()};
+}
+
+void read_database_names(Section& section, const std::string& key, const Config& config,
+                         std::vector<std::string>& names) {
+  std::vector<std::string> known(config.databases.size());
+  std::ranges::transform(config.databases, known.begin(), &DatabaseConfig::name);
+  section.read(key, names, name_among(std::move(known), "database"));
+  if (std::set(names.begin(), names.end()).size() < names.size())
+    section.fault(key, "names a database twice");
+}
+
+void forbid(Section& section, std::initializer_list<const char*> keys, const std::string& cause) {
+  for (const char* key : keys) {
+    if (section.has(key)) section.fault(key, cause);
+  }
+}
+
+void read_transport_keys(Section& section, ListenerConfig& listener) {
+  if (listener.listen.is_datagram()) {
+    section.has("max_connections");  // Harmless here, and handy in a mapping that listeners share.
+  } else {
+    section.read("max_connections", listener.max_connections, number(1, 1'000'000));
+  }
+  if (listener.listen.is_unix()) {
+    section.read("mode", listener.mode, file_mode());
+    section.read("group", listener.group, group());
+  } else {
+    section.has("mode");
+    forbid(section, {"group"}, "is only for unix:// and unixgram:// listeners");
+  }
+  if (listener.listen.transport == Transport::http) {
+    section.read("max_body_bytes", listener.max_body_bytes, bytes(1, 1_GiB));
+    section.read("sync_timeout_ms", listener.sync_timeout, millis(1ms));
+    section.read("token", listener.token);
+  } else {
+    forbid(section, {"max_body_bytes", "sync_timeout_ms", "token", "token_file"},
+           "is only for http:// listeners");
+  }
+}
+
+ListenerConfig read_listener(Section& section, const Config& config, const StringMap& tags) {
+  ListenerConfig listener{.tags = tags};
+  section.require("listen");
+  section.read("listen", listener.listen, address(section));
+  const bool is_fixed = listener.listen.is_unix() || listener.listen.port != 0;
+  if (is_fixed && std::ranges::count(config.listeners, listener.listen, &ListenerConfig::listen) > 0) {
+    section.fault("listen", "is the address of an earlier listener");
+  }
+
+  read_database_names(section, "database", config, listener.databases);
+  if (listener.databases.empty() && config.databases.size() == 1) {
+    listener.databases = {config.databases.front().name};
+    section.show("database", listener.databases.front());
+  }
+  const bool has_choice =
+      config.databases.size() > 1 || (config.databases.empty() && config.database_template);
+  if (has_choice && listener.listen.transport != Transport::http) section.require("database");
+
+  section.read("precision", listener.rules.precision,
+               choice<Precision>({precision_names.begin(), precision_names.end()}));
+  section.read("max_line_bytes", listener.rules.max_line_bytes, bytes(1, 32_MiB));
+  section.read("tags", listener.tags, tag_text(), tag_text());
+  read_transport_keys(section, listener);
+  return listener;
+}
+
+RouteConfig read_route(Section& section, const Config& config) {
+  RouteConfig route;
+  section.read("measurement", route.measurement, text());
+  section.read("tag", route.tags, tag_text(), tag_text());
+  if (!section.has("to")) section.fault("to", "is required; write [] to drop the lines");
+  read_database_names(section, "to", config, route.to);
+  if (route.to.empty() && section.has_scalar("to")) section.require("to");
+  if (route.to.empty()) section.show("to", "(dropped)");
+  return route;
+}
+
+}  // namespace
+
+void read_inputs(Section& root, Config& config) {
+  StringMap tags;
+  root.read("tags", tags, tag_text(), tag_text());
+  root.require("listeners");
+  root.list("listeners",
+            [&](Section& part) { config.listeners.push_back(read_listener(part, config, tags)); });
+  root.list("routes", [&](Section& part) { config.routes.push_back(read_route(part, config)); });
+}
+
+}  // namespace spillway

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "protocol/line.hpp"
+
+namespace spillway {
+
+struct Reply {
+  int status = 204;
+  std::string json;
+
+  // Worded for the clients of every API: some read `error`, others `code` and `message`.
+  static Reply error(int status, std::string_view message);
+
+  // `examples` are the first of `count` bad lines.
+  static Reply bad_lines(std::span<const BadLine> examples, std::uint64_t count, bool rest_was_kept);
+
+  static Reply health();
+  static Reply query_done();
+
+  std::string on_the_wire(bool keep_alive, bool with_body) const;
+};
+
+}  // namespace spillway

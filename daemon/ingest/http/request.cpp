@@ -1,0 +1,144 @@
+#include "ingest/http/request.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/beast/http/basic_parser.hpp>
+
+#include "base/gzip.hpp"
+#include "base/units.hpp"
+
+namespace spillway {
+namespace {
+
+namespace beast = boost::beast;
+namespace http = beast::http;
+using beast::error_code;
+using Text = beast::string_view;
+
+constexpr std::size_t max_head_bytes = 16_KiB;
+
+}  // namespace
+
+// Beast's parser without its message types, which would copy every header and hold the body twice.
+class RequestParser::Parser final : public http::basic_parser<true> {
+ public:
+  Parser(std::size_t max_body_bytes, ByteBuffer& body) : max_body_bytes_(max_body_bytes), body_(body) {
+    header_limit(max_head_bytes);
+    body_limit(max_body_bytes);
+  }
+
+  Event parse(std::string_view& bytes) {
+    while (!is_done()) {
+      if (bytes.empty()) return Event::needs_more;
+      const bool in_head = !is_header_done();
+      error_code error;
+      bytes.remove_prefix(put(boost::asio::buffer(bytes.data(), bytes.size()), error));
+      if (error == http::error::need_more && bytes.size() <= max_head_bytes) return Event::needs_more;
+      if (error) return fail(explain(error));
+      if (in_head) return start_body();
+    }
+    if (gunzip_ && !gunzip_->complete()) return fail(Reply::error(400, "the gzip body is cut short"));
+    return Event::complete;
+  }
+
+  std::size_t memory() const {
+    return head.target.size() + head.authorization.size() + (gunzip_ ? Gunzip::memory() : 0);
+  }
+
+  RequestHead head;
+  Reply failure;
+
+ private:
+  Event fail(Reply reply) {
+    failure = std::move(reply);
+    return Event::failed;
+  }
+
+  Reply explain(error_code error) const {
+    if (error == http::error::body_limit) {
+      return Reply::error(
+          413, fmt::format("the body is over max_body_bytes ({}); send less at a time", max_body_bytes_));
+    }
+    if (error == http::error::header_limit || error == http::error::need_more) {
+      return Reply::error(431, fmt::format("the headers are over {} bytes", max_head_bytes));
+    }
+    if (error == boost::system::errc::bad_message) return Reply::error(400, "the body is not valid gzip");
+    return Reply::error(400, fmt::format("not a valid HTTP request ({}); plain lines go to a tcp:// listener",
+                                         error.message()));
+  }
+
+  Event start_body() {
+    const std::string& encoding = head.content_encoding;
+    if (beast::iequals(encoding, "gzip") || beast::iequals(encoding, "x-gzip")) {
+      gunzip_.emplace();
+    } else if (!encoding.empty() && !beast::iequals(encoding, "identity")) {
+      return fail(Reply::error(415, "Content-Encoding must be gzip, or left out"));
+    }
+    return Event::head;
+  }
+
+  void on_request_impl(http::verb /*verb*/, Text method, Text target, int /*version*/,
+                       error_code& /*error*/) override {
+    head.method.assign(method.data(), method.size());
+    head.target.assign(target.data(), target.size());
+  }
+
+  void on_field_impl(http::field field, Text /*name*/, Text value, error_code& /*error*/) override {
+    if (is_header_done()) return;  // A trailer.
+    if (field == http::field::authorization) head.authorization.assign(value.data(), value.size());
+    if (field == http::field::content_encoding) head.content_encoding.assign(value.data(), value.size());
+    if (field == http::field::origin) head.has_origin = true;
+    if (field == http::field::expect) head.expects_continue = beast::iequals(value, "100-continue");
+  }
+
+  std::size_t on_body_impl(Text piece, error_code& error) override {
+    std::string_view bytes(piece.data(), piece.size());
+    if (!gunzip_) {
+      body_.append(bytes);
+    } else if (!gunzip_->inflate(bytes, body_, max_body_bytes_)) {
+      error = make_error_code(boost::system::errc::bad_message);
+    } else if (body_.size() > max_body_bytes_) {
+      error = http::error::body_limit;
+    }
+    return piece.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, Text piece, error_code& error) override {
+    return on_body_impl(piece, error);
+  }
+
+  void on_response_impl(int /*code*/, Text /*reason*/, int /*version*/, error_code& /*error*/) override {}
+  void on_header_impl(error_code& /*error*/) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, error_code& /*error*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
+  void on_finish_impl(error_code& /*error*/) override {}
+
+  std::size_t max_body_bytes_;
+  ByteBuffer& body_;
+  std::optional<Gunzip> gunzip_;
+};
+
+RequestParser::RequestParser(std::size_t max_body_bytes, ByteBuffer& body)
+    : parser_(std::make_unique<Parser>(max_body_bytes, body)) {}
+RequestParser::~RequestParser() = default;
+
+RequestParser::Event RequestParser::parse(std::string_view& bytes) {
+  return parser_->parse(bytes);
+}
+const RequestHead& RequestParser::head() const {
+  return parser_->head;
+}
+bool RequestParser::is_complete() const {
+  return parser_->is_done();
+}
+bool RequestParser::keep_alive() const {
+  return parser_->keep_alive();
+}
+const Reply& RequestParser::failure() const {
+  return parser_->failure;
+}
+std::size_t RequestParser::memory() const {
+  return parser_->memory();
+}
+
+}  // namespace spillway

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/posix.hpp"
+#include "base/time.hpp"
+
+// Asio, behind three small classes. A Timer or a Watch never calls back once it is destroyed, so their owners
+// need no shared ownership.
+namespace spillway {
+
+// The one thread that reads every socket.
+class Loop {
+ public:
+  Loop();
+  ~Loop();
+
+  void run();
+  void stop();
+  // Any thread may call this.
+  void post(std::function<void()> task);
+  void on_signals(std::initializer_list<int> signals, std::function<void(int)> handler);
+
+  // Waking for each small write costs more than its line does. After a turn in which readers only found
+  // little, and nobody was waiting on them, the loop lets input gather for a moment.
+  void found_little();
+  void someone_waits();
+
+ private:
+  friend class Timer;
+  friend class Watch;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+class Timer {
+ public:
+  Timer(Loop& loop, std::function<void()> on_time);
+  ~Timer();
+
+  // Replaces the time that was set before.
+  void set(Instant time);
+  // Once the work that is ready now has been done.
+  void set_soon();
+  void cancel();
+  bool is_set() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+// Owns a non-blocking descriptor. Each await leads to one call.
+class Watch {
+ public:
+  Watch(Loop& loop, Descriptor descriptor, std::function<void()> on_ready);
+  ~Watch();
+
+  int descriptor() const;
+  bool is_open() const { return descriptor() >= 0; }
+  void await_readable();
+  void await_writable();
+  void close();
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ingest/catalog.hpp"
+#include "protocol/added_tags.hpp"
+#include "protocol/line_filter.hpp"
+
+namespace spillway {
+
+using Targets = std::vector<Inlet*>;
+
+// Where one listener's lines go, and in what form.
+class Router {
+ public:
+  Router() = default;
+  Router(const ListenerConfig& listener, std::span<const RouteConfig> routes, Catalog& catalog);
+
+  // The listener's own databases.
+  const Targets& defaults() const { return defaults_; }
+  // Those, and every one that a route names.
+  const Targets& reachable() const { return reachable_; }
+  bool has_routes() const { return !routes_.empty(); }
+
+  // Empty if the line is dropped on purpose.
+  const Targets& targets_for(const Line& line, const Targets& otherwise) const {
+    for (const Route& route : routes_) {
+      if (route.filter.matches(line)) return route.to;
+    }
+    return otherwise;
+  }
+
+  void write(const Line& line, RecordBuffer& records) const {
+    records.add_line(line.body.size() + tags_.bytes() + line.time.size() + 2, [&](char* out) {
+      out = tags_.bytes() == 0 ? std::ranges::copy(line.body, out).out : tags_.write(line, out);
+      *out++ = ' ';
+      out = std::ranges::copy(line.time, out).out;
+      *out++ = '\n';
+      return out;
+    });
+  }
+
+ private:
+  struct Route {
+    LineFilter filter;
+    Targets to;
+  };
+
+  Targets defaults_;
+  Targets reachable_;
+  std::vector<Route> routes_;
+  AddedTags tags_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "ledger/reason.hpp"
+
+namespace spillway {
+
+// admin/counters.hpp says what each number means.
+struct ListenerStats {
+  std::string listen;
+  std::uint64_t connections = 0;
+  std::uint64_t connections_refused = 0;
+  std::uint64_t bytes_received = 0;
+  std::uint64_t lines_received = 0;
+  std::uint64_t lines_routed = 0;
+  std::uint64_t lines_with_suspect_time = 0;
+  std::uint64_t datagrams_dropped_by_kernel = 0;
+  std::uint64_t http_requests = 0;
+  std::uint64_t http_requests_refused = 0;
+  SkipCounts lines_skipped{};
+};
+
+}  // namespace spillway

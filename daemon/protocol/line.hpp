@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace spillway {
+
+// A line's tags as sent, escapes included.
+class Tags {
+ public:
+  Tags() = default;
+
+  // `marks` are offsets from `base`: each tag's comma and equals sign, then the space that ends the series.
+  //     cpu,host=a,dc=b v=1
+  //        ^    ^ ^  ^ ^
+  Tags(const char* base, std::span<const std::uint32_t> marks) : base_(base), marks_(marks) {}
+
+  std::size_t size() const { return marks_.size() / 2; }
+  std::string_view key(std::size_t index) const { return after_mark(2 * index); }
+  std::string_view value(std::size_t index) const { return after_mark(2 * index + 1); }
+
+  // Where a new tag would go to stand before tag `index`, which may be size().
+  const char* start(std::size_t index) const { return base_ + marks_[2 * index]; }
+
+ private:
+  std::string_view after_mark(std::size_t mark) const {
+    return {base_ + marks_[mark] + 1, base_ + marks_[mark + 1]};
+  }
+
+  const char* base_ = nullptr;
+  std::span<const std::uint32_t> marks_;
+};
+
+// A good line. The views are valid only during the call that delivers it.
+struct Line {
+  std::string_view body;  // Measurement, tags and fields.
+  std::string_view time;  // Nanoseconds, once a LineChecker has passed it.
+  Tags tags;
+
+  std::string_view measurement() const { return {body.data(), tags.start(0)}; }
+};
+
+enum class Defect { invalid, too_long, truncated };
+
+struct BadLine {
+  Defect defect = Defect::invalid;
+  std::string_view cause;  // Static text.
+  std::size_t column = 0;  // From 1; 0 when no one place is at fault.
+  std::string_view text;
+  std::uint64_t number = 0;  // Of the physical line in its input, from 1.
+};
+
+class LineSink {
+ public:
+  virtual ~LineSink() = default;
+  virtual void take(const Line& line) = 0;
+  virtual void skip(const BadLine& line) = 0;
+};
+
+}  // namespace spillway

@@ -1,0 +1,51 @@
+#include "protocol/line_filter.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "protocol/added_tags.hpp"
+
+namespace spillway {
+
+Pattern::Pattern(std::string_view text) {
+  for (auto stars = std::ranges::count(text, '*'); stars > 0; --stars)
+    pieces_.emplace_back(take_until(text, '*'));
+  pieces_.emplace_back(text);
+}
+
+bool Pattern::matches(std::string_view text) const {
+  const std::string& head = pieces_.front();
+  if (!head.empty() && (text.front() != head.front() || !skip_prefix(text, head))) return false;
+  if (pieces_.size() == 1) return text.empty();
+  for (const std::string& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
+    const std::size_t at = text.find(piece);
+    if (at == std::string_view::npos) return false;
+    text.remove_prefix(at + piece.size());
+  }
+  return text.ends_with(pieces_.back());
+}
+
+LineFilter::LineFilter(std::string_view measurement, const std::map<std::string, std::string>& tags,
+                       const std::map<std::string, std::string>& added_tags)
+    : measurement_(escape_measurement(measurement)) {
+  for (const auto& [key, value] : tags) {
+    const Pattern pattern(escape_tag(value));
+    const auto added = added_tags.find(key);
+    tags_.push_back(
+        {escape_tag(key), pattern, added != added_tags.end() && pattern.matches(escape_tag(added->second))});
+  }
+}
+
+bool LineFilter::matches(const Line& line) const {
+  return measurement_.matches(line.measurement()) &&
+         std::ranges::all_of(tags_, [&](const TagTest& test) { return test.passes(line.tags); });
+}
+
+bool LineFilter::TagTest::passes(const Tags& tags) const {
+  for (std::size_t index = 0; index < tags.size(); ++index) {
+    if (compare_keys(tags.key(index), key) == 0) return value.matches(tags.value(index));
+  }
+  return passes_if_absent;
+}
+
+}  // namespace spillway

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "spool/recovery.hpp"
+#include "spool/segment_reader.hpp"
+
+namespace spillway {
+
+struct Record {
+  RecordHeader header;
+  std::string_view lines;
+  LineNumber segment = 0;
+  std::uint64_t offset = 0;
+};
+
+// Reads a log's intact records by line number. Going forwards is cheap, and so is going back to the start of
+// the last write.
+class LogCursor {
+ public:
+  // Gives the segment that answers for a line, or else the next.
+  using Index = std::function<std::optional<Segment>(LineNumber)>;
+
+  LogCursor(Storage& storage, Index index) : storage_(storage), index_(std::move(index)) {}
+
+  // The record that holds this line, or else the next; null at the end. Valid until the next call.
+  const Record* seek(LineNumber line);
+
+ private:
+  // No intact record before this offset holds `line` or a later one.
+  struct Place {
+    LineNumber line = 0;
+    LineNumber segment = 0;
+    std::uint64_t offset = 0;
+  };
+
+  bool enter_segment(LineNumber line);
+  bool find_in_segment(LineNumber line);
+
+  Storage& storage_;
+  Index index_;
+  Segment segment_;
+  std::optional<SegmentReader> reader_;
+  std::optional<Record> record_;
+  Place place_;
+  Place write_start_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,56 @@
+#include "spool/recovery.hpp"
+
+#include <algorithm>
+
+#include "spool/segment_reader.hpp"
+
+namespace spillway {
+namespace {
+
+// A record whose header is whole counts even if its lines are torn: they are then reported, not forgotten.
+Segment measure(Storage& storage, const Segment& file) {
+  Segment segment{file.first, file.first, 0};
+  SegmentReader reader(storage, file.first);
+  reader.set_size(file.bytes);
+  while (const auto record = reader.find(segment.bytes)) {
+    segment.end = std::max(segment.end, record->header.end());
+    segment.bytes = std::min(record->end_offset(), file.bytes);
+  }
+  return segment;
+}
+
+}  // namespace
+
+std::optional<Segment> segment_from(const std::deque<Segment>& segments, LineNumber line) {
+  const auto found = std::ranges::upper_bound(segments, line, {}, &Segment::end);
+  return found == segments.end() ? std::nullopt : std::optional(*found);
+}
+
+Recovered recover(Storage& storage) {
+  std::vector<Segment> segments;
+  for (const auto& [name, bytes] : storage.list()) {
+    require_known_version(name);
+    const auto first = segment_number(name);
+    if (!first) continue;
+    if (!segments.empty()) segments.back().end = *first;
+    segments.push_back({*first, *first, bytes});
+  }
+  if (!segments.empty()) segments.back() = measure(storage, segments.back());
+
+  const auto stored = decode_position(read_whole(storage, Position::file_name));
+  Recovered recovered{.position_was_lost = !stored && !segments.empty()};
+  auto& [committed, tail] = recovered.position;
+  committed = stored ? stored->committed : segments.empty() ? 0 : segments.front().first;
+  tail = std::max({committed, stored ? stored->tail : 0, segments.empty() ? 0 : segments.back().end});
+
+  for (const Segment& segment : segments) {
+    if (segment.end > std::max(segment.first, committed)) {
+      recovered.segments.push_back(segment);
+    } else {
+      recovered.spent_files.push_back(segment_name(segment.first));
+    }
+  }
+  return recovered;
+}
+
+}  // namespace spillway

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The seam between the spool and the disk. Failures are thrown as std::system_error.
+namespace spillway {
+
+class File {
+ public:
+  virtual ~File() = default;
+  // Returns fewer bytes than asked for only at the end of the file.
+  virtual std::size_t read(std::uint64_t offset, std::span<char> into) = 0;
+  virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
+  virtual void truncate(std::uint64_t size) = 0;
+  virtual void sync() = 0;
+};
+
+// One flat directory. Any thread may call it.
+class Storage {
+ public:
+  enum class Access { read, write };
+  struct Entry {
+    std::string name;
+    std::uint64_t bytes = 0;
+  };
+
+  virtual ~Storage() = default;
+  // Sorted by name.
+  virtual std::vector<Entry> list() = 0;
+  // Writing creates a missing file; reading one gives null.
+  virtual std::unique_ptr<File> open(const std::string& name, Access access) = 0;
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+  virtual void remove(const std::string& name) = 0;
+  // Makes the names durable.
+  virtual void sync() = 0;
+};
+
+// The directory is made when the first file is.
+std::unique_ptr<Storage> disk_storage(const std::filesystem::path& directory);
+std::unique_ptr<Storage> memory_storage();
+
+// Empty if the file is missing.
+std::string read_whole(Storage& storage, const std::string& name);
+
+}  // namespace spillway

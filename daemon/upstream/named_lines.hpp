@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "upstream/answer.hpp"
+
+namespace spillway {
+
+// Finds which of `lines` an error names, by number or by quoting them, and notes them in `answer`.
+void name_refused_lines(const Json& error, std::string_view message, std::string_view lines, Answer& answer);
+
+}  // namespace spillway

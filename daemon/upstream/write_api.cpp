@@ -1,0 +1,98 @@
+#include "upstream/write_api.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "base/text.hpp"
+#include "generated/build_info.hpp"
+
+namespace spillway {
+namespace {
+
+constexpr std::size_t message_bytes = 1024;
+
+std::string parameter(std::string_view name, std::string_view value) {
+  return value.empty() ? "" : fmt::format("&{}={}", name, percent_encode(value));
+}
+
+std::string target(const DatabaseConfig& database) {
+  const std::string name = percent_encode(database.upstream_name);
+  const WriteOptions& options = database.write;
+  switch (database.connection.api) {
+    case Api::v2:
+      return fmt::format("/api/v2/write?bucket={}{}&precision=ns", name,
+                         parameter("org", database.connection.org));
+    case Api::v3:
+      return fmt::format("/api/v3/write_lp?db={}&precision=nanosecond{}{}", name,
+                         parameter("accept_partial", options.accept_partial ? "" : "false"),
+                         parameter("no_sync", options.no_sync ? "true" : ""));
+    case Api::v1:
+    case Api::victoriametrics:
+      break;
+  }
+  return fmt::format("/write?db={}{}{}&precision=ns", name, parameter("rp", options.retention_policy),
+                     parameter("consistency", options.consistency));
+}
+
+}  // namespace
+
+WriteCall write_call(const DatabaseConfig& database) {
+  const ConnectionConfig& connection = database.connection;
+  WriteCall call{target(database), {connection.headers.begin(), connection.headers.end()}};
+  for (const auto& [name, value] : connection.headers) {
+    if (value.size() >= 8) call.secrets.push_back(value);  // Any may be one, but "1" is not.
+  }
+  const auto set_unless_configured = [&](const char* name, std::string value) {
+    if (std::ranges::none_of(call.headers,
+                             [&](const auto& header) { return boost::iequals(header.first, name); })) {
+      call.headers.emplace_back(name, std::move(value));
+    }
+  };
+
+  if (connection.token) {
+    const bool bearer = connection.api == Api::v3 || connection.api == Api::victoriametrics;
+    call.secrets.push_back(connection.token.reveal());
+    set_unless_configured("Authorization", (bearer ? "Bearer " : "Token ") + call.secrets.back());
+  } else if (connection.password || !connection.username.empty()) {
+    const std::string password = connection.password.reveal();
+    call.secrets.push_back(base64(connection.username + ':' + password));
+    set_unless_configured("Authorization", "Basic " + call.secrets.back());
+    if (!password.empty()) call.secrets.push_back(password);
+  }
+  set_unless_configured("Content-Type", "text/plain; charset=utf-8");
+  set_unless_configured("Accept-Encoding", "identity");
+  set_unless_configured("User-Agent", fmt::format("spillway/{}", version));
+  return call;
+}
+
+void redact(std::string& message, const WriteCall& call) {
+  for (const std::string& secret : call.secrets) boost::replace_all(message, secret, "(hidden)");
+  message = std::string(shorten(message, message_bytes));
+}
+
+std::string describe(const Answer& answer) {
+  return answer.status == 0 ? answer.message
+                            : fmt::format("the server answered {}: {}", answer.status, answer.message);
+}
+
+std::string advice(const Answer& answer, const DatabaseConfig& database) {
+  const std::string key = "connections." + database.connection.name;
+  if (answer.status == 0) return fmt::format("Check {}.tls.", key);
+  if (answer.status == 401 || answer.status == 403) {
+    return fmt::format("Check the {} of {}.",
+                       database.connection.password ? "username and password" : "token", key);
+  }
+  if (answer.status == 407) return fmt::format("Check {}.proxy.", key);
+  if (answer.status < 400)
+    return fmt::format("Redirects are not followed; set {}.url to the final address.", key);
+  if (contains(answer.message, "retention policy")) {
+    return fmt::format("Create it, or check databases.{}.write_opts.retention_policy.", database.name);
+  }
+  return fmt::format(
+      "Check that the server has a database or bucket named \"{}\", and check {}.url and .api.",
+      database.upstream_name, key);
+}
+
+}  // namespace spillway

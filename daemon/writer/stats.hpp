@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "ledger/reason.hpp"
+
+// admin/counters.hpp says what each number means.
+namespace spillway {
+
+struct Histogram {
+  explicit Histogram(std::span<const double> upper_bounds)
+      : bounds(upper_bounds), counts(bounds.size() + 1) {}
+
+  void add(double value) {
+    ++counts[std::ranges::lower_bound(bounds, value) - bounds.begin()];
+    sum += value;
+  }
+
+  std::span<const double> bounds;
+  std::vector<std::uint64_t> counts;  // Of each bucket alone. The last is beyond all bounds.
+  double sum = 0;
+};
+
+struct QueueStats {
+  std::uint64_t lines_recovered = 0;
+  std::uint64_t lines_replayed = 0;
+  std::uint64_t lines_received = 0;
+  std::uint64_t lines_delivered = 0;
+  std::uint64_t lines_pending = 0;
+  SkipCounts lines_skipped{};
+  std::uint64_t spool_bytes = 0;
+  std::uint64_t spool_max_bytes = 0;
+  std::uint64_t oldest_pending_ms = 0;
+  bool spool_full = false;
+  std::string spool_error;
+};
+
+enum class WriterState { idle, sending, retrying, misconfigured };
+
+struct Failure {
+  WallTime time;
+  int status = 0;
+  std::string message;
+};
+
+struct WriterStats {
+  static constexpr std::array<double, 9> seconds{0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30};
+  static constexpr std::array<double, 7> lines{1, 10, 100, 1000, 5000, 20000, 50000};
+
+  WriterState state = WriterState::idle;
+  std::uint64_t total_writes = 0;
+  std::uint64_t total_errors = 0;
+  std::uint64_t total_bytes = 0;
+  std::uint64_t total_retries = 0;
+  std::optional<WallTime> last_success;
+  std::optional<Failure> last_error;
+  Histogram request_seconds{seconds};
+  Histogram batch_lines{lines};
+};
+
+struct DatabaseStats : QueueStats, WriterStats {
+  std::uint64_t dead_letters = 0;
+  std::uint64_t dead_letters_evicted = 0;
+};
+
+}  // namespace spillway
