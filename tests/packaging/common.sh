@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# What every check shares. A check defines `prepare`, which may download, and `verify`, which runs with only a
+# loopback of its own, so that it can use the default ports. It ends with `run_check "$@"`.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+# shellcheck source=tests/packaging/expect.sh
+source "$root/tests/packaging/expect.sh"
+
+cache=$root/build/packaging
+work=$cache/work/$(basename "$0")
+build=$(realpath --canonicalize-missing "${SPILLWAY_BUILD:-$root/build/release}")
+PATH=$build:$PATH:/usr/sbin:$cache/unpacked/usr/bin:$cache/conda/bin
+export DEBIAN_FRONTEND=noninteractive
+
+run_check() {
+  if [[ ${1:-} == verify ]]; then
+    trap stop_jobs EXIT
+    ip link set lo up
+    cd "$work" && verify
+  else
+    rm -rf --one-file-system "$work"
+    mkdir -p "$work"
+    install_packages curl git iproute2 jq
+    cd "$work" || exit
+    prepare
+    if declare -F verify >/dev/null; then unshare --net "$0" verify; fi
+  fi
+}
+
+# Newest first, since a later job may need an earlier one to finish its stop.
+stop_jobs() {
+  local job
+  for job in $(jobs -pr | tac); do
+    kill "$job"
+    wait "$job" || true
+  done
+}
+
+install_packages() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]] || return 0
+  apt-get update -qq
+  apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# unpack_package PACKAGE PROGRAM: for servers, which an installation would start.
+unpack_package() {
+  [[ ! -x $cache/unpacked/usr/bin/$2 ]] || return 0
+  apt-get update -qq
+  apt-get download -qq "$1"
+  dpkg-deb --extract "$1"_*.deb "$cache/unpacked"
+}
+
+# For programs that Debian does not have.
+install_conda_tools() {
+  [[ ! -d $cache/conda ]] || return 0
+  command -v micromamba >/dev/null || fail "this check needs micromamba, to install programs from conda-forge"
+  micromamba create -q -y -p "$cache/conda" -c conda-forge docker-compose etcd kubernetes-client kubernetes-server
+}
+
+build_daemon() { [[ -n ${SPILLWAY_BUILD:-} ]] || "$root/dev" build; }
+
+clone_to() { git -c safe.directory='*' clone --quiet "$root" "$1"; }
+
+start_influxdb() {
+  INFLUXDB_REPORTING_DISABLED=true INFLUXDB_BIND_ADDRESS=127.0.0.1:8088 INFLUXDB_HTTP_BIND_ADDRESS=$influxdb \
+    INFLUXDB_META_DIR=$work/influx/meta INFLUXDB_DATA_DIR=$work/influx/data INFLUXDB_DATA_WAL_DIR=$work/influx/wal \
+    influxd -config /dev/null &>"$work/influxd.log" &
+  create_database
+}
+
+# mirror LABEL: the address that this machine's apt uses.
+mirror() {
+  # shellcheck disable=SC2016  # apt expands it.
+  apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+}
+
+this_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
+# base_archive RELEASE: prints the path of a minimal Debian that has this machine's mirrors and apt settings.
+base_archive() {
+  local archive=$cache/trees/$1.tar keyring=signed-by=/usr/share/keyrings/debian-archive-keyring.gpg
+  if [[ ! -f $archive ]]; then
+    install_packages mmdebstrap debian-archive-keyring
+    apt-get update -qq
+    mkdir -p "$cache/trees"
+    mmdebstrap --quiet --variant=apt --format=tar \
+      --aptopt="$(apt-config dump Acquire | grep -E '::(Check-Date|Check-Valid-Until|Proxy)\b' || echo '//')" \
+      "$1" "$archive.part" \
+      "deb [$keyring] $(mirror Debian) $1 main" "deb [$keyring] $(mirror Debian-Security) $1-security main"
+    mv "$archive.part" "$archive"
+  fi >&2
+  echo "$archive"
+}
+
+# make_tree RELEASE: unpacks it as $work/tree, where packages start no services.
+make_tree() {
+  local archive
+  archive=$(base_archive "$1")
+  mkdir "$work/tree"
+  tar --extract --file "$archive" --directory "$work/tree"
+  cp --dereference /etc/resolv.conf /etc/hosts "$work/tree/etc"
+  printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$work/tree/usr/sbin/policy-rc.d"
+  cp -r "$root/tests/packaging" "$work/tree/packaging"
+}
+
+# in_tree COMMAND...: every process that it starts ends with it.
+in_tree() {
+  env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive \
+    unshare --pid --fork --kill-child --mount-proc --root="$work/tree" "$@"
+}
