@@ -25,7 +25,7 @@ TEST_CASE("a backlog leaves in order, in requests within the bounds") {
   std::string bound = "batch_size: 5";
   SUBCASE("ten times batch_size") {}
   SUBCASE("max_batch_bytes") {
-    most_lines = 64;  // Of 16 bytes each.
+    most_lines = 68;  // Of 15 bytes each.
     bound = "max_batch_bytes: 1KiB";
   }
   const Daemon daemon({.url = upstream.url(), .database = bound});

@@ -4,7 +4,7 @@ namespace spillway::test {
 namespace {
 
 TEST_CASE("every command has help, and wrong usage exits with 2") {
-  for (const char* name : {"check", "lint", "status", "health", "flush", "replay", "spool"}) {
+  for (const std::string name : {"check", "lint", "status", "health", "flush", "replay", "spool"}) {
     CAPTURE(name);
     CHECK(run_checked({spillway_binary(), "--help"}) == Containing{name});
     CHECK(run_checked({spillway_binary(), name, "--help"}) == Containing{"--config"});

@@ -47,11 +47,14 @@ const Certificates& certificates() {
   return made_once;
 }
 
+std::string trusting(const std::string& authority) {
+  return "ca_file: " + certificates() / (authority + ".pem");
+}
+
 /// Sends a line, and says whether the first attempt brought it to the server.
-bool delivers(const UpstreamOptions& server, const std::string& tls_keys) {
+bool delivers(const UpstreamOptions& server, const std::string& tls) {
   const FakeUpstream upstream(server);
-  const Daemon daemon({.url = upstream.url(), .connection = "tls: {" + tls_keys + "}", .database = no_timer},
-                      {.wrapper = after_shell("cd " + certificates() / "")});
+  const Daemon daemon({.url = upstream.url(), .connection = "tls: {" + tls + "}", .database = no_timer});
   enqueue(daemon, numbered_lines(1));
   const bool flushed = daemon.admin("POST", "/flush").status == 200;
   CHECK(upstream.requests().size() == (flushed ? 1 : 0));
@@ -60,22 +63,23 @@ bool delivers(const UpstreamOptions& server, const std::string& tls_keys) {
 }
 
 TEST_CASE("a TLS server must be vouched for by the configured authority, under its own name") {
-  CHECK(delivers(certificates().server("server"), "ca_file: ca.pem"));
+  CHECK(delivers(certificates().server("server"), trusting("ca")));
   CHECK_FALSE(delivers(certificates().server("server"), ""));
-  CHECK_FALSE(delivers(certificates().server("server"), "ca_file: other-ca.pem"));
-  CHECK_FALSE(delivers(certificates().server("other-server"), "ca_file: ca.pem"));
+  CHECK_FALSE(delivers(certificates().server("server"), trusting("other-ca")));
+  CHECK_FALSE(delivers(certificates().server("other-server"), trusting("ca")));
 }
 
 TEST_CASE("a server that asks for a client certificate gets the configured one") {
   const UpstreamOptions server = certificates().server("server", certificates() / "ca.pem");
-  CHECK(delivers(server, "ca_file: ca.pem, cert_file: client.pem, key_file: client.key"));
-  CHECK_FALSE(delivers(server, "ca_file: ca.pem"));
+  const std::string identity =
+      fmt::format(", cert_file: {0}.pem, key_file: {0}.key", certificates() / "client");
+  CHECK(delivers(server, trusting("ca") + identity));
+  CHECK_FALSE(delivers(server, trusting("ca")));
 }
 
 TEST_CASE("a connection is reused, and one that the server closed costs no retry") {
   FakeUpstream upstream(certificates().server("server"));
-  const Daemon daemon(
-      {.url = upstream.url(), .connection = "tls: {ca_file: " + certificates() / "ca.pem" + "}"});
+  const Daemon daemon({.url = upstream.url(), .connection = "tls: {" + trusting("ca") + "}"});
   for (const int line : {1, 2, 3}) {
     if (line == 3) {
       upstream.stop();

@@ -1,11 +1,11 @@
+#include <sys/socket.h>
+
 #include <set>
 
 #include "e2e/common.hpp"
 
 namespace spillway::test {
 namespace {
-
-const std::string unix_datagrams = "unixgram://${DIR}/in.sock";
 
 /// Sends `text` on a new connection in two parts, which the daemon reads one at a time.
 void send_split(const Daemon& daemon, std::string_view text, std::size_t cut) {
@@ -29,9 +29,13 @@ TEST_CASE("a line over the limit costs neither its neighbours nor its connection
 
 TEST_CASE("the tail of a datagram that did not fit the read buffer is never forwarded") {
   const FakeUpstream upstream;
-  const Daemon daemon({.url = upstream.url(), .listen = unix_datagrams, .listener = "max_line_bytes: 1KiB"});
-  // Any buffer of 2^n bytes ends inside one of these 11-byte lines.
-  daemon.send(join_lines(Lines(19'000, "t v=123456")));
+  const Daemon daemon({.url = upstream.url(), .listen = "unixgram://${DIR}/in.sock"});
+  // A buffer of 256 KiB ends inside one of these 11-byte lines.
+  const std::string datagram = join_lines(Lines(30'000, "t v=123456"));
+  const Socket sender = daemon.connect();
+  const auto room = static_cast<int>(datagram.size());
+  REQUIRE(::setsockopt(sender.descriptor(), SOL_SOCKET, SO_SNDBUF, &room, sizeof room) == 0);
+  sender.send(datagram);
   daemon.wait_for_listener("lines_skipped/truncated", 1);
   const Lines arrived = upstream.wait_for_lines(daemon.listener("lines_routed"));
   CHECK_FALSE(arrived.empty());

@@ -50,7 +50,8 @@ void check_that_senders_wait(Relay relay, const ProcessOptions& options = {}) {
 }
 
 TEST_CASE("a full queue makes streams and Unix datagrams wait, and loses nothing") {
-  for (const char* listen : {"tcp://127.0.0.1:0", "unix://${DIR}/in.sock", "unixgram://${DIR}/in.sock"}) {
+  for (const std::string listen :
+       {"tcp://127.0.0.1:0", "unix://${DIR}/in.sock", "unixgram://${DIR}/in.sock"}) {
     CAPTURE(listen);
     check_that_senders_wait({.listen = listen, .database = small_spool});
     check_that_senders_wait({.listen = listen, .database = "spool: false, batch_size: 20"});

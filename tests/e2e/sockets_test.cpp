@@ -21,7 +21,7 @@ TEST_CASE("a Unix socket left by kill -9 is replaced") {
 }
 
 TEST_CASE("an address that a live daemon holds stops the start, and stays with that daemon") {
-  for (const char* listen :
+  for (const std::string listen :
        {"unix://${DIR}/in.sock", "unixgram://${DIR}/in.sock", "tcp://127.0.0.1:0", "udp://127.0.0.1:0"}) {
     CAPTURE(listen);
     const FakeUpstream upstream;
@@ -29,7 +29,8 @@ TEST_CASE("an address that a live daemon holds stops the start, and stays with t
     const Daemon second(Daemon::NotStarted{}, Relay{.url = upstream.url(), .listen = first.address()}.yaml());
     const Finished start = second.command();
     CHECK(start.exit_code == 1);
-    CHECK(start.errors == Containing{first.address()});
+    CHECK(start.errors == Containing{first.address().substr(first.address().rfind('/'))});
+    CHECK(start.errors == Containing{"in use"});
     enqueue(first, numbered_lines(1));
   }
 }
@@ -49,12 +50,12 @@ TEST_CASE("a Unix socket has its mode at the ready report, whatever the umask") 
   const FakeUpstream upstream;
   const Daemon daemon({.url = upstream.url(), .listen = "unix://${DIR}/in.sock", .listener = "mode: '0660'"},
                       {.wrapper = after_shell("umask 077")});
-  CHECK(fs::status(daemon.path("in.sock")).permissions() == fs::perms{0660});
+  CHECK(static_cast<int>(fs::status(daemon.path("in.sock")).permissions()) == 0660);
 }
 
 TEST_CASE("listeners and upstreams may be IPv6") {
   const FakeUpstream upstream({.address = "[::1]:0"});
-  for (const char* listen : {"tcp://[::1]:0", "udp://[::1]:0"}) {
+  for (const std::string listen : {"tcp://[::1]:0", "udp://[::1]:0"}) {
     const Daemon daemon({.url = upstream.url(), .listen = listen});
     daemon.send("m v=1 1\n");
     daemon.wait_for_database("lines_delivered", 1);

@@ -31,7 +31,7 @@ TEST_CASE("a stop delivers what senders had sent, but not half a line") {
 }
 
 TEST_CASE("a stop reads what the daemon had not yet accepted or read") {
-  for (const char* listen :
+  for (const std::string listen :
        {"tcp://127.0.0.1:0", "udp://127.0.0.1:0", "unix://${DIR}/in.sock", "unixgram://${DIR}/in.sock"}) {
     CAPTURE(listen);
     const FakeUpstream upstream;

@@ -68,7 +68,8 @@ Process::Process(const Command& command, const ProcessOptions& options) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGPIPE, SIG_DFL);  // An ignored signal would stay ignored, and hide a child's fault.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    ::dup2(::open(streams[stream].c_str(), O_RDWR | O_APPEND), stream);
+    const int file = ::open(streams[stream].c_str(), O_RDWR | O_APPEND);
+    if (file < 0 || ::dup2(file, stream) < 0) ::_exit(cannot_execute);
   }
   int first_unused = STDERR_FILENO + 1;
   if (options.passed_descriptor) ::dup2(*options.passed_descriptor, first_unused++);
