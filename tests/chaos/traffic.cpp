@@ -93,11 +93,12 @@ void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
                                           : http_call("POST", http_address_, target, text_of(burst));
     // A sync write also hears that its lines still wait, or that some became dead letters.
     const bool kept = reply.status == 204 || (sync && (reply.status == 202 || reply.status == 400));
+    const bool cut_off = reply.status == 0 && stop.stop_requested();
     judge_.spooled(burst, kept ? burst.count : 0);
     if (reply.status == 503) {
       judge_.turned_away(burst);
       posted_[source] -= static_cast<std::int64_t>(burst.count);
-    } else if (!kept && !(reply.status == 0 && stop.stop_requested())) {
+    } else if (!kept && !cut_off) {
       judge_.report(Offence::wrong_reply, fmt::format("{}: {} {}", target, reply.status, reply.body));
     }
   }

@@ -38,7 +38,8 @@ Lines lines_for(const FakeUpstream& upstream, const std::string& database) {
 }
 
 std::string parameter(const Request& request, const std::string& name) {
-  const auto parameters = boost::urls::url_view(request.target).params();
+  const boost::urls::url_view target(request.target);
+  const auto parameters = target.params();
   const auto found = parameters.find(name);
   return found == parameters.end() ? "" : (*found).value;
 }

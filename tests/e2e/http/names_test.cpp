@@ -69,7 +69,7 @@ TEST_CASE("the template makes a database for each new name, with its own setting
   }
 }
 
-TEST_CASE("the template makes at most max_databases, and none for a request that keeps nothing") {
+TEST_CASE("the template makes at most max_databases, and none for a request refused unread") {
   const FakeUpstream upstream;
   const Daemon daemon(with_databases(upstream.url(), any_database + "\nmax_databases: 2"));
   CHECK(post(daemon, "/write?db=page", "m v=1 1", {{"Origin", "null"}}).status == 403);

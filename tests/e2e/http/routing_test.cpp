@@ -50,12 +50,24 @@ routes: [{{measurement: "disk io", to: [c]}}])",
   CHECK(lines_for(upstream, "c") == Lines{"disk\\ io v=2 2"});
 }
 
-/// Beside `metrics` there is the small `flooded`, and a request without a name goes to both.
+TEST_CASE("a listener with several databases copies to all, whichever of them a request names") {
+  const FakeUpstream upstream;
+  const Daemon daemon(with_databases(upstream.url(), "databases: {metrics: {}, copy: {}, other: {}}",
+                                     "database: [metrics, copy]"));
+  write(daemon, sync_target, "a v=1 1");
+  write(daemon, "/write?sync=true", "b v=2 2");
+  write(daemon, "/write?db=other&sync=true", "c v=3 3");
+  for (const char* name : {"metrics", "copy"})
+    CHECK(lines_for(upstream, name) == Lines{"a v=1 1", "b v=2 2"});
+  CHECK(lines_for(upstream, "other") == Lines{"c v=3 3"});
+}
+
+/// Beside `metrics` there is the small `flooded`, and the measurement `m` goes to both.
 std::string with_small_copy(const FakeUpstream& upstream, const std::string& when_full) {
-  const std::string spool = "spool: {max_bytes: 64KiB, when_full: " + when_full + "}";
-  return with_databases(upstream.url(),
-                        "databases: {metrics: {}, flooded: {shutdown_ms: 100, " + spool + "}}",
-                        "database: [metrics, flooded]");
+  return with_databases(upstream.url(), fmt::format(R"(
+databases: {{metrics: {{}}, flooded: {{shutdown_ms: 100, spool: {{max_bytes: 64KiB, when_full: {}}}}}}}
+routes: [{{measurement: m, to: [metrics, flooded]}}])",
+                                                    when_full));
 }
 
 Script failing_flooded(const Answer& failure) {
@@ -66,8 +78,8 @@ TEST_CASE("a flooded database whose server hangs neither delays nor costs the li
   FakeUpstream upstream;
   upstream.answer_with(failing_flooded(Answer::hang()));
   const Daemon daemon(with_small_copy(upstream, "block"));
-  const std::string flood = join_lines(numbered_lines(1000));
-  const Lines trickle = numbered_lines(20);
+  const std::string flood = join_lines(Lines(1000, "flood v=1 1"));
+  const Lines trickle(20, "trickle v=1 1");
   for (const std::string& line : trickle) {
     post(daemon, "/write?db=flooded", flood);
     write(daemon, sync_target, line);
@@ -76,7 +88,7 @@ TEST_CASE("a flooded database whose server hangs neither delays nor costs the li
   CHECK(daemon.database("total_retries", "flooded") == 0);  // Its first request still hangs.
 
   // A write to both is kept by both or by neither.
-  CHECK(post(daemon, "/write", flood).status == 503);
+  CHECK(post(daemon, write_target, "m v=1 1").status == 503);
   CHECK(daemon.database("lines_received") == trickle.size());
   CHECK(lines_for(upstream, "metrics") == trickle);
 }
@@ -86,7 +98,7 @@ TEST_CASE("a copy with drop_oldest never blocks the original") {
   upstream.answer_with(failing_flooded({.status = 503}));
   const Daemon daemon(with_small_copy(upstream, "drop_oldest"));
   for (std::size_t i = 0; i < 20; ++i)
-    write(daemon, "/write", join_lines(numbered_lines(1000, i * 1000 + 1)));
+    write(daemon, write_target, join_lines(numbered_lines(1000, i * 1000 + 1)));
   CHECK(upstream.wait_for_lines(20'000) == numbered_lines(20'000));
   wait_until("the copy to drop lines",
              [&] { return daemon.database("lines_skipped/expired", "flooded") > 0; });
