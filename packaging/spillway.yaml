@@ -1,4 +1,4 @@
-# The service's configuration. After a change: sudo systemctl reload spillway
+# The service's configuration. After a change: sudo spillway check && sudo systemctl reload spillway
 # Every key is described in share/doc/spillway/docs/configuration.md, under /usr for the package.
 
 # spillway.socket holds the same addresses, so change both together.
