@@ -15,6 +15,10 @@ void drain(const Daemon& daemon) {
   daemon.wait_for_database("lines_pending", 0);
 }
 
+void wait_until_full(const Daemon& daemon) {
+  wait_until("a full queue", [&] { return daemon.stats()["databases/metrics/spool_full"].dump() == "true"; });
+}
+
 Script refusing(const std::string& part, const Answer& refusal) {
   return [=](const Request& request) { return contains(request.body, part) ? refusal : Answer{}; };
 }

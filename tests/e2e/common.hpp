@@ -32,8 +32,9 @@ struct Containing {
 /// Sends to the first listener, and waits until the database `metrics` has all of it.
 void enqueue(const Daemon& daemon, const Lines& lines);
 
-/// Waits until `metrics` has nothing pending.
+/// These wait until `metrics` has nothing pending, and until it has no more room.
 void drain(const Daemon& daemon);
+void wait_until_full(const Daemon& daemon);
 
 /// A server that refuses the whole of any request that holds `part`.
 Script refusing(const std::string& part, const Answer& refusal);

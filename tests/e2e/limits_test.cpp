@@ -71,6 +71,11 @@ TEST_CASE("a huge answer from the server is not held in memory" * doctest::test_
   SUBCASE("as a body") {
     upstream.answer_with({.status = 503, .body = huge});
   }
+  SUBCASE("as headers") {
+    Answer answer{.status = 503};
+    for (int n = 0; n < 12'000; ++n) answer.headers[fmt::format("X-{}", n)] = huge.substr(0, 8000);
+    upstream.answer_with(answer);
+  }
   SUBCASE("as a body that inflates") {
     upstream.answer_with({.status = 503, .body = gzip(huge), .headers = {{"Content-Encoding", "gzip"}}});
   }

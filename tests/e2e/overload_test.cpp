@@ -22,10 +22,6 @@ std::future<void> send_in_background(const Daemon& daemon, const Lines& lines) {
   });
 }
 
-void wait_until_full(const Daemon& daemon) {
-  wait_until("a full queue", [&] { return daemon.stats()["databases/metrics/spool_full"].dump() == "true"; });
-}
-
 /// Gives the daemon a disk of 2 MiB for its state, and then runs `script`.
 ProcessOptions on_small_disk(const std::string& script = {}) {
   return {

@@ -94,6 +94,28 @@ TEST_CASE("a removed database keeps its spool, which is reported until the datab
   CHECK(daemon.stats()["unclaimed_spools"].dump() == "[]");
 }
 
+TEST_CASE("a reload that enlarges a full spool lets its senders go on") {
+  const FakeUpstream upstream({.up = false});
+  Daemon daemon({.url = upstream.url(), .database = "spool: {max_bytes: 1MiB}"});
+  auto sending =
+      std::async(std::launch::async, [&] { daemon.send(join_lines(Lines(3000, line_of_size(1000)))); });
+  wait_until_full(daemon);
+  CHECK(daemon.reload(Relay{.url = upstream.url()}.yaml()));
+  sending.get();
+  daemon.wait_for_database("lines_pending", 3000);
+}
+
+TEST_CASE("a listener's new settings apply without closing its connections") {
+  const FakeUpstream upstream;
+  Daemon daemon({.url = upstream.url()});
+  const Socket sender = daemon.connect();
+  sender.send("m v=1 1\nm v=2");
+  daemon.wait_for_listener("lines_routed", 1);
+  CHECK(daemon.reload(Relay{.url = upstream.url(), .top_level = "tags: {site: b}"}.yaml()));
+  sender.send(" 2\n");
+  CHECK(upstream.wait_for_lines(2) == Lines{"m v=1 1", "m,site=b v=2 2"});
+}
+
 TEST_CASE("a hundred reloads under load, bad files among them, lose no line and close no connection") {
   const FakeUpstream upstream;
   Daemon daemon({.url = upstream.url()});

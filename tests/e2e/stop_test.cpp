@@ -1,3 +1,5 @@
+#include <sys/socket.h>
+
 #include <csignal>
 
 #include "e2e/common.hpp"
@@ -60,6 +62,32 @@ TEST_CASE("a hung request does not hold up a stop, and the next start delivers e
   upstream.heal();
   daemon.start();
   CHECK(upstream.wait_for_lines(5000) == numbered_lines(5000));
+}
+
+TEST_CASE("a TLS handshake that hangs does not hold up a stop") {
+  const Socket mute_server = Socket::bind("tcp://127.0.0.1:0");
+  REQUIRE(::listen(mute_server.descriptor(), 1) == 0);
+  Daemon daemon({.url = "https://" + mute_server.authority(),
+                 .database = "shutdown_ms: 300, write_opts: {timeout_ms: 600000}"});
+  enqueue(daemon, numbered_lines(1));
+  daemon.wait_for_state("sending");
+  daemon.stop(0);
+}
+
+TEST_CASE("a sender that never pauses does not hold up a stop") {
+  const FakeUpstream upstream({.record = false});
+  Daemon daemon({.url = upstream.url(), .database = "shutdown_ms: 2000"});
+  const Socket sender = daemon.connect();
+  const std::string text = join_lines(numbered_lines(10'000));
+  enqueue(daemon, numbered_lines(1));
+  sender.send(text);
+  daemon.process().signal(SIGTERM);
+  const auto keep_sending = [&] {
+    sender.send(text);
+    return false;
+  };
+  CHECK_THROWS_AS(wait_until("the daemon to hang up", keep_sending), std::system_error);
+  daemon.wait_for_exit(0);
 }
 
 TEST_CASE("a stop tries what remains once, without waiting out the retry delay") {
