@@ -57,7 +57,7 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"body content is not valid utf8", nothing_written},
     {"max request size", too_large},
     {"Adding a new database would exceed limit", misconfigured},
-    {"invalid database name", misconfigured},
+    {"in database name", misconfigured},
     {"error from wal", passing},
     // VictoriaMetrics
     {"incorrect influx line", nothing_written},

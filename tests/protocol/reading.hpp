@@ -1,0 +1,61 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "protocol/line_reader.hpp"
+
+namespace spillway::test {
+
+// What a sink was given, in order: a good line as it would be spooled, a bad one as "!defect:line number".
+class Transcript final : public LineSink {
+ public:
+  void take(const Line& line) override {
+    events.push_back(fmt::format("{} {}", line.body, line.time));
+    for (std::size_t index = 0; index < line.tags.size(); ++index) {
+      tags += fmt::format("[{}|{}]", line.tags.key(index), line.tags.value(index));
+    }
+  }
+
+  void skip(const BadLine& line) override {
+    constexpr std::array names{"invalid", "too_long", "truncated"};
+    events.push_back(fmt::format("!{}:{}", names.at(static_cast<std::size_t>(line.defect)), line.number));
+    causes.push_back(fmt::format("{}: {}", line.column, line.cause));
+  }
+
+  std::vector<std::string> events;
+  std::vector<std::string> causes;
+  std::string tags;
+};
+
+// A reader whose stamps count up from 1.
+struct Reading {
+  explicit Reading(LineRules rules = {}, LineReader::Source source = LineReader::Source::message)
+      : checker(rules, stamper), reader(checker, out, source) {}
+
+  Stamper stamper;
+  LineChecker checker;
+  Transcript out;
+  LineReader reader;
+};
+
+inline Transcript read_whole(std::string_view input, LineRules rules = {}) {
+  Reading reading(rules);
+  reading.reader.finish(input);
+  return reading.out;
+}
+
+inline Transcript read_in_pieces(std::string_view input, const std::vector<std::size_t>& cuts, LineRules rules = {}) {
+  Reading reading(rules);
+  std::size_t from = 0;
+  for (const std::size_t cut : cuts) {
+    reading.reader.feed(std::string(input.substr(from, cut - from)));  // A copy, so that a stale view shows.
+    from = cut;
+  }
+  reading.reader.finish(std::string(input.substr(from)));
+  return reading.out;
+}
+
+}  // namespace spillway::test
