@@ -77,8 +77,8 @@ class AdminServer::Server {
     int listening = -1;
     http_.set_socket_options([&listening, is_unix = address_.is_unix()](int socket) {
       const int on = 1;
-      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on,
-                   sizeof on);  // The default lets two daemons share a port.
+      // Instead of the library's SO_REUSEPORT, which lets two daemons share a port.
+      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
       if (is_unix) SocketFile::keep_private(socket);
       listening = socket;
     });

@@ -18,7 +18,7 @@ std::uint8_t* as_bytes(const char* data) {
 
 void gzip(std::string_view text, ByteBuffer& out) {
   ByteBuffer scratch;
-  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+  const auto stream = std::make_unique<isal_zstream>();
   isal_deflate_stateless_init(stream.get());
   stream->gzip_flag = IGZIP_GZIP;
   stream->end_of_stream = 1;
@@ -36,7 +36,7 @@ void gzip(std::string_view text, ByteBuffer& out) {
   out.truncate(stream->total_out);
 }
 
-Gunzip::Gunzip() : state_(std::make_unique_for_overwrite<inflate_state>()) {}
+Gunzip::Gunzip() : state_(std::make_unique<inflate_state>()) {}
 Gunzip::~Gunzip() = default;
 
 bool Gunzip::inflate(std::string_view& input, ByteBuffer& out, std::size_t limit) {

@@ -14,6 +14,10 @@ bool is_utf8(std::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string printable(std::string_view text) {
   const bool utf8 = is_utf8(text);
   std::string result;
@@ -46,8 +50,8 @@ std::string from_base64(std::string_view text) {
   const int size =
       EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                       reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  bytes.resize(
-      std::max<std::ptrdiff_t>(size - std::ranges::count(text, '='), 0));  // It decodes the padding too.
+  // It decodes the padding too.
+  bytes.resize(std::max<std::ptrdiff_t>(size - std::ranges::count(text, '='), 0));
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -65,6 +66,9 @@ constexpr std::string_view shorten(std::string_view text, std::size_t limit) {
   for (int step = 0; step < 3 && limit > 0 && (text[limit] & 0xC0) == 0x80; ++step) --limit;
   return text.substr(0, limit);
 }
+
+// "1 line", "2 lines".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 // Escapes what could forge a log line or steer a terminal.
 std::string printable(std::string_view text);

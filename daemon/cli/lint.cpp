@@ -57,9 +57,8 @@ bool lint_file(const std::string& file, LineChecker& checker, bool dump) {
   reader.finish();
 
   if (const auto [count, unit] = checker.take_suspects(); count > 0) {
-    fmt::print(stderr,
-               "{0}: note: {1} timestamps land in 1970 and look like {2}; send them with precision {2}\n",
-               printable(name), count, name_of(precision_names, unit));
+    fmt::print(stderr, "{0}: note: {1} in 1970, probably meant as {2}; send them with precision {2}\n",
+               printable(name), counted(count, "timestamp"), name_of(precision_names, unit));
   }
   return findings.is_clean();
 }

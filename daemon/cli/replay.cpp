@@ -7,11 +7,11 @@ namespace spillway::cli {
 
 int replay(const Options& options) {
   const auto [good, json] = ask_daemon(options, "POST", "/replay");
-  fmt::print("{}: {} dead letters are back in the queue\n", printable(options.database),
-             json.value("replayed", 0U));
+  fmt::print("{}: put {} back in the queue\n", printable(options.database),
+             counted(json.value("replayed", 0U), "dead letter"));
   if (good) return 0;
   throw std::runtime_error(
-      fmt::format("{} remain: {}", json.value("remaining", 0U), string_member(json, "error")));
+      fmt::format("{} left: {}", json.value("remaining", 0U), string_member(json, "error")));
 }
 
 }  // namespace spillway::cli

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/format.hpp"
 #include "config/load.hpp"
@@ -56,7 +57,8 @@ int spool(const Options& options) {
   for (const std::string& database : databases) {
     if (options.dump) {
       const std::uint64_t missing = dump_waiting_lines(*disk_storage(state.spool_of(database)));
-      if (missing > 0) fmt::print(stderr, "{} lines are damaged, or were delivered meanwhile\n", missing);
+      if (missing > 0)
+        fmt::print(stderr, "left out {}: damaged, or delivered meanwhile\n", counted(missing, "line"));
     } else if (options.dead) {
       DeadLetters letters(disk_storage(state.dead_letters_of(database)));
       for (const std::string& file : letters.close_files()) print_raw(letters.read(file));

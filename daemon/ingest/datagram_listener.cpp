@@ -3,6 +3,8 @@
 #include <linux/sock_diag.h>
 #include <spdlog/spdlog.h>
 
+#include "base/text.hpp"
+
 namespace spillway {
 namespace {
 
@@ -94,9 +96,8 @@ void DatagramListener::count_kernel_drops() {
   const std::uint32_t fresh = drops - std::exchange(drops_seen_, drops);
   meter().counts().datagrams_dropped_by_kernel += fresh;
   if (fresh == 0 || !drop_warning_.allows()) return;
-  spdlog::warn(
-      "{}: the kernel dropped {} datagrams. Raise net.core.rmem_max, or send over a Unix socket or TCP",
-      name(), fresh);
+  spdlog::warn("{}: the kernel dropped {}. Raise net.core.rmem_max, or send over a Unix socket or TCP",
+               name(), counted(fresh, "datagram"));
 }
 
 std::uint32_t DatagramListener::kernel_drops() const {

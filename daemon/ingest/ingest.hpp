@@ -9,8 +9,7 @@ class Ingest {
  public:
   Ingest(Loop& loop, Reporter& reporter, Catalog& catalog);
 
-  // What unfinished lines and request bodies may hold together, unless one of them alone may be nearly as
-  // large.
+  // What unfinished lines and request bodies may hold together, unless one alone may be nearly as large.
   static constexpr std::size_t memory_budget = 40_MiB;
 
   // One for each of a configuration's listeners: newly bound, or null where one is running.

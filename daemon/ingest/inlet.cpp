@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/text.hpp"
+
 namespace spillway {
 namespace {
 
@@ -68,7 +70,8 @@ bool Inlet::close() {
   retry_.cancel();
   if (staged_.empty() || try_deposit()) return true;
   database_.queue().count_overflow(staged_.lines(), {});
-  spdlog::error("{}: {} lines are lost: the spool could not be written", database_.name(), staged_.lines());
+  spdlog::error("{}: lost {}: the spool could not be written", database_.name(),
+                counted(staged_.lines(), "line"));
   return false;
 }
 

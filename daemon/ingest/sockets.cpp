@@ -10,8 +10,7 @@
 namespace spillway {
 namespace {
 
-// The kernel cuts this to net.core.rmem_max. It is all that stands between a burst of datagrams and their
-// loss.
+// The kernel cuts this to net.core.rmem_max. Only this stands between a burst of datagrams and their loss.
 constexpr int datagram_buffer_bytes = 16 << 20;
 
 struct Endpoint {

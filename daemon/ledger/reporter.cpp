@@ -14,9 +14,9 @@ constexpr std::size_t sample_bytes = 256;
 
 void log(const SkipEntry& entry, std::uint64_t held) {
   spdlog::log(entry.reason == Reason::filtered ? spdlog::level::info : spdlog::level::warn,
-              "{}: skipped {}{} line{}: {}{}{}{}", entry.reader, entry.exact ? "" : "about ", entry.lines,
-              entry.lines == 1 ? "" : "s", entry.detail(), entry.sample.empty() ? "" : ": ", entry.sample,
-              held == 0 ? "" : fmt::format(" ({} more skips since the last report)", held));
+              "{}: skipped {}{}: {}{}{}{}", entry.reader, entry.exact ? "" : "about ",
+              counted(entry.lines, "line"), entry.detail(), entry.sample.empty() ? "" : ": ", entry.sample,
+              held == 0 ? "" : fmt::format(" ({} since the last report)", counted(held, "more skip")));
 }
 
 }  // namespace

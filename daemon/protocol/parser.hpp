@@ -16,8 +16,7 @@ class Parser {
   // `text` is one line without outer white space. It may hold newlines inside strings.
   Result parse(std::string_view text);
 
-  // Judges a physical line that starts inside a string, so that a long value need not be parsed anew for
-  // each.
+  // Judges a physical line that starts inside a string, so that a long value is not parsed again and again.
   Result resume_string(std::string_view text);
 
   // After a complete parse(). The time is as sent, or empty.

@@ -62,7 +62,7 @@ std::variant<Response, Answer> HttpClient::post(const WriteCall& call, std::stri
   auto result = exchange(call, body, timeout);
   // The server may have closed the idle connection just as it was used again, which says nothing about it.
   const Answer* failed = std::get_if<Answer>(&result);
-  if (failed != nullptr && failed->clue == Clue::cut_off && reused && !timed_out_) {
+  if (failed != nullptr && failed->clue == Clue::cut_off && reused && cut_ == Watchdog::Cut::none) {
     return exchange(call, body, timeout);
   }
   return result;
@@ -115,7 +115,7 @@ std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::
   auto error = httplib::Error::Success;
   watchdog_.start(Clock::now() + timeout);
   const bool complete = client_->send(request, reply, error);
-  timed_out_ = watchdog_.stop();
+  cut_ = watchdog_.stop();
   if (client_->is_socket_open() == 0) watchdog_.release_socket();
 
   if (complete || response.body.size() >= max_response_bytes) {
@@ -124,7 +124,11 @@ std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::
     return response;
   }
   Answer answer = failure(error, *client_);
-  if (timed_out_) answer.message = fmt::format("no answer within {} ms", timeout.count());
+  if (cut_ == Watchdog::Cut::out_of_time) {
+    answer.message = fmt::format("no answer within {} ms", timeout.count());
+  } else if (cut_ == Watchdog::Cut::answer_too_large) {
+    answer = {Outcome::retryable, Clue::none, 0, "the answer is far too large"};
+  }
   answer.message = fmt::format("{}: {}", server_.text(), answer.message);
   return answer;
 }

@@ -34,7 +34,7 @@ class HttpClient {
   ProxyConfig proxy_;
   Watchdog& watchdog_;
   std::unique_ptr<httplib::ClientImpl> client_;
-  bool timed_out_ = false;
+  Watchdog::Cut cut_ = Watchdog::Cut::none;
 };
 
 }  // namespace spillway

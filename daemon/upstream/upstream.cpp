@@ -75,7 +75,7 @@ class HttpUpstream final : public Upstream {
     return answer;
   }
 
-  Watchdog watchdog_;
+  Watchdog watchdog_{HttpClient::max_response_bytes + 1_MiB};  // With room for the head.
   ConnectionConfig connection_;
   std::size_t node_ = 0;
   std::optional<HttpClient> client_;

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "base/posix.hpp"
@@ -9,10 +10,13 @@
 
 namespace spillway {
 
-// Ends a request that has run out of time by shutting its socket down, which works in every phase from
-// connecting on. cpp-httplib limits only each single wait, and its stop() blocks while it connects.
+// Ends a request that takes too long or draws an endless answer, by shutting its socket down. cpp-httplib
+// limits only each single wait, keeps any number of headers, and blocks in stop() while it connects.
 class Watchdog {
  public:
+  enum class Cut { none, out_of_time, answer_too_large };
+
+  explicit Watchdog(std::uint64_t max_answer_bytes) : max_answer_bytes_(max_answer_bytes) {}
   ~Watchdog();
 
   // Called with each new socket, before it connects.
@@ -20,20 +24,22 @@ class Watchdog {
   void release_socket();
 
   void start(Instant deadline);
-  // True if the request was cut off.
-  bool stop();
+  Cut stop();
 
   // Also cuts off later requests, from this time on. Any thread may call it.
   void set_last_moment(Instant moment);
 
  private:
   void watch();
+  Cut inspect(Instant now);
 
+  const std::uint64_t max_answer_bytes_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Descriptor socket_;  // A duplicate, so that its number cannot pass to another file.
   bool running_ = false;
-  bool fired_ = false;
+  Cut cut_ = Cut::none;
+  std::optional<std::uint64_t> bytes_at_first_look_;
   bool closing_ = false;
   Instant deadline_;
   Instant last_moment_ = Instant::max();

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/text.hpp"
 #include "upstream/write_api.hpp"
 
 namespace spillway {
@@ -129,7 +130,7 @@ void BatchWriter::keep_dead_letters(std::span<const Refusal> refusals, const Dat
     // Once the spool is stuck too, only delivering can make room, and refused lines must not prevent that.
     if (!with_.queue.stats(with_.wall_now()).spool_full) throw;
     with_.dead_letters.count_evicted(letters.size());
-    spdlog::error("{}: {} dead letters are lost: {}", config.name, letters.size(), error.what());
+    spdlog::error("{}: lost {}: {}", config.name, counted(letters.size(), "dead letter"), error.what());
   }
 }
 
@@ -185,8 +186,8 @@ void BatchWriter::tell(const Ending& ending, WriterState before, const DatabaseC
   const bool is_news = misconfigured && before != WriterState::misconfigured;
   if (!ending.failure || (!complaints_.allows(with_.now()) && !is_news)) return;
   complained_ = true;
-  spdlog::log(misconfigured ? spdlog::level::err : spdlog::level::warn, "{}: {}; {} lines are waiting. {}",
-              config.name, describe(*ending.failure), with_.queue.backlog().lines,
+  spdlog::log(misconfigured ? spdlog::level::err : spdlog::level::warn, "{}: {}; {} waiting. {}", config.name,
+              describe(*ending.failure), counted(with_.queue.backlog().lines, "line"),
               misconfigured ? advice(*ending.failure, config) : "Retrying.");
 }
 

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/text.hpp"
+
 namespace spillway {
 namespace {
 
@@ -29,7 +31,7 @@ Database::~Database() {
 
 void Database::start() {
   if (const std::uint64_t lines = queue_.backlog().lines)
-    spdlog::info("{}: {} lines are waiting in the spool", name_, lines);
+    spdlog::info("{}: {} waiting in the spool", name_, counted(lines, "line"));
   syncing_ = std::jthread([this](const std::stop_token& stop) { syncer_.run(queue_.log(), name_, stop); });
   writing_ = std::jthread([this] { write_until_finished(); });
 }
@@ -71,10 +73,10 @@ bool Database::close() {
   if (lines == 0) return true;
   const SpoolConfig spool = config()->spool;
   if (spool.on_disk && !spool.ephemeral) {
-    spdlog::info("{}: {} lines stay in the spool for the next start", name_, lines);
+    spdlog::info("{}: {} left in the spool for the next start", name_, counted(lines, "line"));
     return synced;
   }
-  spdlog::error("{}: {} lines are lost: they were not delivered in time, and {}", name_, lines,
+  spdlog::error("{}: lost {}: not delivered in time, and {}", name_, counted(lines, "line"),
                 spool.on_disk ? "the spool is ephemeral" : "there is no spool");
   return false;
 }

@@ -75,14 +75,16 @@ Delivery::Step Delivery::refused(const Answer& answer) {
     }
   }
 
+  const bool out_of_budget = answer.rest_written && budget_ == 0;
+  if (answer.rest_written && answer.named.empty() && budget_ > 0) --budget_;
+
   if (!answer.named.empty()) {
     reject_named(answer);
   } else if (parts_.size() == 1 || answer.dropped >= parts_.size()) {
     reject(answer, answer.message, parts_.take_out_all());
-  } else if (answer.rest_written && budget_ == 0) {
+  } else if (out_of_budget) {
     reject(answer, answer.message, parts_.take_out_all(), false);
   } else {
-    if (answer.rest_written) --budget_;
     halve();
   }
   return Step::send;

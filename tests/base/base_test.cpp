@@ -17,10 +17,12 @@ TEST_CASE("text cannot forge a log line or steer a terminal") {
 
 TEST_CASE("a token is found in each form that clients send") {
   const Secret token = Secret::literal("to:ken");
-  for (const char* header : {"Token to:ken", "bearer to:ken", "Token me:to:ken", "Basic bWU6dG86a2Vu", "Basic OnRvOmtlbg=="}) {
+  for (const char* header :
+       {"Token to:ken", "bearer to:ken", "Token me:to:ken", "Basic bWU6dG86a2Vu", "Basic OnRvOmtlbg=="}) {
     CHECK(carries_token(header, token));
   }
-  for (const char* header : {"", "Token", "Token ken", "Token to:kens", "Digest to:ken", "Basic to:ken", "Basic ===="}) {
+  for (const char* header :
+       {"", "Token", "Token ken", "Token to:kens", "Digest to:ken", "Basic to:ken", "Basic ===="}) {
     CHECK_FALSE(carries_token(header, token));
   }
   CHECK_FALSE(carries_token("Token ", Secret()));

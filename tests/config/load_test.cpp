@@ -17,7 +17,9 @@ databases:
   metrics: {connection: main}
 )";
 
-Config parse(const std::string& yaml) { return parse_config({"f.yaml", yaml, "/etc/here"}); }
+Config parse(const std::string& yaml) {
+  return parse_config({"f.yaml", yaml, "/etc/here"});
+}
 
 std::string faults_of(const std::string& yaml) {
   try {
@@ -120,18 +122,22 @@ TEST_CASE("a variable fills in a value, and cannot alter the structure") {
   fallback: ${SPILLWAY_TEST_EMPTY:-x}${SPILLWAY_TEST_UNSET:-y}
   plain: $${NAME} $5
 )");
-  CHECK(config.listeners.at(0).tags == StringMap{{"odd", "<a: b, ${c} #d>"}, {"fallback", "xy"}, {"plain", "${NAME} $5"}});
+  CHECK(config.listeners.at(0).tags ==
+        StringMap{{"odd", "<a: b, ${c} #d>"}, {"fallback", "xy"}, {"plain", "${NAME} $5"}});
 }
 
 TEST_CASE("secrets show neither in the settings in effect nor in a fault") {
-  const std::string start = "listeners: [{listen: 'tcp://:0'}]\ndatabases: {d: {connection: c}}\nconnections:\n  c: ";
-  const std::string shown = parse(start + "{url: 'http://a', token: s3cret, headers: {X-Key: s3cret}, "
-                                          "proxy: 'http://me:s3cret@proxy:1'}")
+  const std::string start =
+      "listeners: [{listen: 'tcp://:0'}]\ndatabases: {d: {connection: c}}\nconnections:\n  c: ";
+  const std::string shown = parse(start +
+                                  "{url: 'http://a', token: s3cret, headers: {X-Key: s3cret}, "
+                                  "proxy: 'http://me:s3cret@proxy:1'}")
                                 .in_effect;
   CHECK(contains(shown, "token: (hidden)"));
   CHECK_FALSE(contains(shown, "s3cret"));
-  for (const char* keys : {"{url: 'http://a?p=s3cret'}", "{url: 'http://a', token:s3cret}",
-                           "{url: 'http://a', token: \"s3cret\\n\"}", "{url: 'http://a', token: '${s3cret'}"}) {
+  for (const char* keys :
+       {"{url: 'http://a?p=s3cret'}", "{url: 'http://a', token:s3cret}",
+        "{url: 'http://a', token: \"s3cret\\n\"}", "{url: 'http://a', token: '${s3cret'}"}) {
     const std::string faults = faults_of(start + keys);
     CHECK(faults != "none");
     CHECK_FALSE(contains(faults, "s3cret"));

@@ -1,0 +1,15 @@
+# Without libFuzzer they are only compiled, so that the compiler and the linter still see them.
+function(add_fuzzer name folder)
+  if(SPILLWAY_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_include_directories(fuzz_${name} PRIVATE ..)
+  target_link_libraries(fuzz_${name} PRIVATE spillway_${folder})
+endfunction()
+
+add_fuzzer(lines protocol)
+add_fuzzer(spool spool)
+add_fuzzer(answers upstream)

@@ -14,7 +14,9 @@ namespace {
 using Verdict = SkipLedger::Verdict;
 constexpr Verdict duplicate{Verdict::Kind::duplicate};
 constexpr Verdict count{Verdict::Kind::count};
-constexpr Verdict log(std::uint64_t held) { return {Verdict::Kind::log, held}; }
+constexpr Verdict log(std::uint64_t held) {
+  return {Verdict::Kind::log, held};
+}
 constexpr Instant start{};
 
 TEST_CASE("an unknown reader logs, and its next skips are only counted") {
@@ -79,7 +81,8 @@ class NaiveLedger {
     Verdict verdict = log(0);
     if (is_among_last(readers_, reader)) {
       auto event = history_.rbegin();
-      for (; event->reader != reader || !event->logged; ++event) verdict.held += event->reader == reader ? 1 : 0;
+      for (; event->reader != reader || !event->logged; ++event)
+        verdict.held += event->reader == reader ? 1 : 0;
       if (now - event->time < window_) verdict = count;
     } else {
       readers_.push_back(reader);

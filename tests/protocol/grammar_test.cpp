@@ -62,13 +62,15 @@ TEST_CASE("a bad line is refused with its column and its cause") {
       {"m,t=\xFF v=1", "1: the text is not valid UTF-8"},
       {"\xFF\xFEm", "1: the text is UTF-16; save it as UTF-8"},
       {R"(m,t=a\\ v=1)", "7: a name or tag ends in a backslash"},
-      {R"(fs,dir=E:\ free=5i 1)", "10: a backslash escapes the delimiter after it; a name or tag cannot end in one"},
+      {R"(fs,dir=E:\ free=5i 1)",
+       "10: a backslash escapes the delimiter after it; a name or tag cannot end in one"},
   };
   for (const auto& [line, cause] : cases) CHECK(cause_of(line) == cause);
 }
 
 TEST_CASE("what servers would misread as a number is not a value") {
-  for (const std::string value : {"+1", "0x10", "yes", "tRUE", "NaN", "Inf", "-", ".", "1e", "1.2.3", "--1", "1_0"}) {
+  for (const std::string value :
+       {"+1", "0x10", "yes", "tRUE", "NaN", "Inf", "-", ".", "1e", "1.2.3", "--1", "1_0"}) {
     CHECK(cause_of("m v=" + value) == "5: field value is not a number, a boolean or a quoted string");
   }
 }

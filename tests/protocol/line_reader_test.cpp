@@ -19,21 +19,23 @@ void check_at_every_cut(std::string_view input, const Events& expected, LineRule
 }
 
 TEST_CASE("comments, blank lines, carriage returns and byte order marks go") {
-  check_at_every_cut("\xEF\xBB\xBFm v=1 1\r\n\r\n \t\n# note a=\"x\n  # c\\\n\t m s=\"a\" \r\n\xEF\xBB\xBFm v=3 3",
-                     {"m v=1 1", "m s=\"a\" 1", "m v=3 3"});
+  check_at_every_cut(
+      "\xEF\xBB\xBFm v=1 1\r\n\r\n \t\n# note a=\"x\n  # c\\\n\t m s=\"a\" \r\n\xEF\xBB\xBFm v=3 3",
+      {"m v=1 1", "m s=\"a\" 1", "m v=3 3"});
 }
 
 TEST_CASE("a newline inside a string belongs to the line") {
   check_at_every_cut("ev msg=\"up\ndown\" 1\nok v=1 2\n", {"ev msg=\"up\ndown\" 1", "ok v=1 2"});
-  check_at_every_cut("ev a=\"\n\n# x\nm v=1\",b=\"\\\n\" 1\nbad\n", {"ev a=\"\n\n# x\nm v=1\",b=\"\\\n\" 1", "!invalid:6"});
+  check_at_every_cut("ev a=\"\n\n# x\nm v=1\",b=\"\\\n\" 1\nbad\n",
+                     {"ev a=\"\n\n# x\nm v=1\",b=\"\\\n\" 1", "!invalid:6"});
 }
 
 TEST_CASE("a string that is never closed costs only its first physical line") {
   check_at_every_cut("ev msg=\"up\nok v=1 2\n", {"!invalid:1", "ok v=1 2"});
   check_at_every_cut("ev msg=\"up\ndown 1\nok v=1 2\n", {"!invalid:1", "!invalid:2", "ok v=1 2"});
   check_at_every_cut("ev msg=\"up\nok s=\"a\nb\" 2\n", {"!invalid:1", "ok s=\"a\nb\" 2"});
-  check_at_every_cut("ev msg=\"up\nok v=1 2\nok v=1 3\nend\" 4\n", {"!invalid:1", "ok v=1 2", "ok v=1 3", "!invalid:4"},
-                     {.max_line_bytes = 20});
+  check_at_every_cut("ev msg=\"up\nok v=1 2\nok v=1 3\nend\" 4\n",
+                     {"!invalid:1", "ok v=1 2", "ok v=1 3", "!invalid:4"}, {.max_line_bytes = 20});
 }
 
 TEST_CASE("giving up on a string releases the lines behind it") {
@@ -116,7 +118,8 @@ TEST_CASE("property: what passes is split into the same lines, and passes again 
     REQUIRE(read_whole(clean).events == good);
 
     Events split;
-    for (const std::string_view line : split_lines(clean)) split.emplace_back(line.substr(0, line.size() - 1));
+    for (const std::string_view line : split_lines(clean))
+      split.emplace_back(line.substr(0, line.size() - 1));
     REQUIRE(split == good);
   }
 }

@@ -23,21 +23,26 @@ class RandomLines {
   }
 
  private:
-  std::string pick(std::initializer_list<const char*> choices) { return choices.begin()[below(choices.size())]; }
+  std::string pick(std::initializer_list<const char*> choices) {
+    return choices.begin()[below(choices.size())];
+  }
 
   std::string name() {
     std::string result = pick({"a", "b", "host", "service_version", "é", "7", "i", "x.y-z"});
-    while (below(3) == 0) result += pick({"k", "0", "_long_enough_to_cross_a_word", "\\ ", "\\,", "\\=", "\\x", "\\\""});
+    while (below(3) == 0)
+      result += pick({"k", "0", "_long_enough_to_cross_a_word", "\\ ", "\\,", "\\=", "\\x", "\\\""});
     return result;
   }
 
   std::string value() {
     if (below(4) > 0) {
       return pick({"1", "-1", "12i", "-3.25", "0.5", "7u", "true", "F", "1e5", "-2.5E-3", "123456789012345i",
-                   "9223372036854775807i", "9223372036854775808i", ".5", "1.", "1e999", "00000000000000000001i"});
+                   "9223372036854775807i", "9223372036854775808i", ".5", "1.", "1e999",
+                   "00000000000000000001i"});
     }
     std::string result = "\"";
-    while (below(5) > 0) result += pick({"word", " ", ",", "=", "\\\"", "\\\\", "\\n", "✓", "k=1 ", below(9) ? "" : "\n"});
+    while (below(5) > 0)
+      result += pick({"word", " ", ",", "=", "\\\"", "\\\\", "\\n", "✓", "k=1 ", below(9) ? "" : "\n"});
     return result + '"';
   }
 
@@ -46,12 +51,14 @@ class RandomLines {
     for (std::size_t tags = below(5); tags > 0; --tags) result += ',' + name() + '=' + name();
     result += ' ' + name() + '=' + value();
     for (std::size_t fields = below(4); fields > 0; --fields) result += ',' + name() + '=' + value();
-    return result + pick({"", " 1", " 1700000000000000000", " 1700000000000000000", " -5", " 9223372036854775807"});
+    return result +
+           pick({"", " 1", " 1700000000000000000", " 1700000000000000000", " -5", " 9223372036854775807"});
   }
 
   void damage(std::string& line) {
     line.replace(below(line.size() + 1), below(2),
-                 pick({"", " ", ",", "=", "\"", "\\", "\n", "\r", "\t", "#", "-", ".", "i", "9", "\xFF", "\xEF\xBB\xBF"}));
+                 pick({"", " ", ",", "=", "\"", "\\", "\n", "\r", "\t", "#", "-", ".", "i", "9", "\xFF",
+                       "\xEF\xBB\xBF"}));
   }
 
   std::mt19937 random_;

@@ -14,6 +14,7 @@ class Transcript final : public LineSink {
  public:
   void take(const Line& line) override {
     events.push_back(fmt::format("{} {}", line.body, line.time));
+    is_good.push_back(true);
     for (std::size_t index = 0; index < line.tags.size(); ++index) {
       tags += fmt::format("[{}|{}]", line.tags.key(index), line.tags.value(index));
     }
@@ -22,10 +23,12 @@ class Transcript final : public LineSink {
   void skip(const BadLine& line) override {
     constexpr std::array names{"invalid", "too_long", "truncated"};
     events.push_back(fmt::format("!{}:{}", names.at(static_cast<std::size_t>(line.defect)), line.number));
+    is_good.push_back(false);
     causes.push_back(fmt::format("{}: {}", line.column, line.cause));
   }
 
   std::vector<std::string> events;
+  std::vector<bool> is_good;
   std::vector<std::string> causes;
   std::string tags;
 };
@@ -47,7 +50,8 @@ inline Transcript read_whole(std::string_view input, LineRules rules = {}) {
   return reading.out;
 }
 
-inline Transcript read_in_pieces(std::string_view input, const std::vector<std::size_t>& cuts, LineRules rules = {}) {
+inline Transcript read_in_pieces(std::string_view input, const std::vector<std::size_t>& cuts,
+                                 LineRules rules = {}) {
   Reading reading(rules);
   std::size_t from = 0;
   for (const std::size_t cut : cuts) {

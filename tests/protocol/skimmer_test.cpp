@@ -56,7 +56,8 @@ TEST_CASE("property: every instruction set vouches for the same lines, and only 
 
 TEST_CASE("ordinary lines take the fast path, wherever they fall in a word") {
   const std::string lines =
-      "cpu,host=a,service=1,service_version=2 user=58i,load=-0.25,big=1234567890123456789i 1700000000000000000\n"
+      "cpu,host=a,service=1,service_version=2 user=58i,load=-0.25,big=1234567890123456789i "
+      "1700000000000000000\n"
       "hit n=1i\n"
       R"(log,app=web\ shop,città=né msg="say \"hi\", C:\\",ok=true,x=1e-3,n=7u 1)"
       "\n";

@@ -10,7 +10,8 @@ namespace spillway::test {
 namespace {
 
 void bury(DeadLetters& letters, const std::string& line, std::uint64_t max_bytes = 1_MiB) {
-  letters.add(std::array{DeadLetter{"rejected", "said \"no\"", line}}, WallClock::from_time_t(1'800'000'000), max_bytes);
+  letters.add(std::array{DeadLetter{"rejected", "said \"no\"", line}}, WallClock::from_time_t(1'800'000'000),
+              max_bytes);
 }
 
 std::string all_text(DeadLetters& letters) {
@@ -25,9 +26,10 @@ TEST_CASE("a dead letter is one line of JSON, and is durable at once") {
   bury(letters, "m s=\"a\nb\" 1");
   DeadLetters survivors(disk.after_power_cut(nullptr));
   CHECK(survivors.counts().lines == 1);
-  CHECK(all_text(survivors) ==
-        R"({"time":"2027-01-15T08:00:00Z","reason":"rejected","detail":"said \"no\"","line":"m s=\"a\nb\" 1"})"
-        "\n");
+  CHECK(
+      all_text(survivors) ==
+      R"({"time":"2027-01-15T08:00:00Z","reason":"rejected","detail":"said \"no\"","line":"m s=\"a\nb\" 1"})"
+      "\n");
 }
 
 TEST_CASE("at the cap the oldest dead letters go, and are counted") {

@@ -18,7 +18,8 @@ struct FrailStorage::Inode {
 
 class FrailStorage::OpenFile final : public File {
  public:
-  OpenFile(FrailStorage& storage, std::shared_ptr<Inode> inode) : storage_(storage), inode_(std::move(inode)) {}
+  OpenFile(FrailStorage& storage, std::shared_ptr<Inode> inode)
+      : storage_(storage), inode_(std::move(inode)) {}
 
   std::size_t read(std::uint64_t offset, std::span<char> into) override {
     return offset < inode_->current.size() ? inode_->current.copy(into.data(), into.size(), offset) : 0;
@@ -66,7 +67,9 @@ void FrailStorage::rename(const std::string& from, const std::string& to) {
   directory.erase(from);
 }
 
-void FrailStorage::remove(const std::string& name) { change_directory().erase(name); }
+void FrailStorage::remove(const std::string& name) {
+  change_directory().erase(name);
+}
 
 void FrailStorage::sync() {
   before_change();

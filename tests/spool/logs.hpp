@@ -16,7 +16,9 @@ class BorrowedStorage final : public Storage {
   explicit BorrowedStorage(Storage& real) : real_(real) {}
 
   std::vector<Entry> list() override { return real_.list(); }
-  std::unique_ptr<File> open(const std::string& name, Access access) override { return real_.open(name, access); }
+  std::unique_ptr<File> open(const std::string& name, Access access) override {
+    return real_.open(name, access);
+  }
   void rename(const std::string& from, const std::string& to) override { real_.rename(from, to); }
   void remove(const std::string& name) override { real_.remove(name); }
   void sync() override { real_.sync(); }
@@ -25,7 +27,9 @@ class BorrowedStorage final : public Storage {
   Storage& real_;
 };
 
-inline std::unique_ptr<Storage> borrow(Storage& storage) { return std::make_unique<BorrowedStorage>(storage); }
+inline std::unique_ptr<Storage> borrow(Storage& storage) {
+  return std::make_unique<BorrowedStorage>(storage);
+}
 
 inline void overwrite(Storage& storage, const std::string& name, std::string_view bytes) {
   storage.remove(name);
@@ -33,7 +37,9 @@ inline void overwrite(Storage& storage, const std::string& name, std::string_vie
 }
 
 // Each line says which number it should have.
-inline std::string line_numbered(LineNumber number) { return fmt::format("m v={:04}i 1\n", number); }
+inline std::string line_numbered(LineNumber number) {
+  return fmt::format("m v={:04}i 1\n", number);
+}
 inline const std::size_t line_bytes = line_numbered(0).size();
 
 inline std::string lines_numbered(LineNumber first, LineNumber end) {

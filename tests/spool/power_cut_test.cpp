@@ -20,7 +20,8 @@ void check_recovery(Storage& disk, const Promises& promised) {
   REQUIRE(position.committed >= promised.synced.committed);
 
   const auto lines = waiting_lines(log);
-  for (LineNumber line = promised.delivered; line < promised.synced.tail; ++line) REQUIRE(lines.contains(line));
+  for (LineNumber line = promised.delivered; line < promised.synced.tail; ++line)
+    REQUIRE(lines.contains(line));
   for (const auto& [number, text] : lines) REQUIRE(text == line_numbered(number));
 
   append(log, 2, small_segment);
@@ -37,7 +38,8 @@ TEST_CASE("property: a power cut before any write, sync, rename or delete loses 
     FrailStorage disk;
     Promises promised;
     disk.before_change = [&] {
-      CAPTURE(++cuts);
+      ++cuts;
+      CAPTURE(cuts);
       check_recovery(*disk.after_power_cut(nullptr), promised);
       for (int again = 0; again < 3; ++again) check_recovery(*disk.after_power_cut(&random), promised);
     };

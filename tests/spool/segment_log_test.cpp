@@ -41,8 +41,11 @@ TEST_CASE("the bytes are those of the example in docs/spool-format.md") {
   log.write(records, WallClock::from_time_t(1'800'000'000), 1_MiB);
   log.publish();
   log.close();
-  CHECK(hex(read_whole(*disk, "00000000000000000007.v1.log")) == "SEGHEX");
-  CHECK(hex(read_whole(*disk, "position.v1")) == "POSHEX");
+  CHECK(hex(read_whole(*disk, "00000000000000000007.v1.log")) ==
+        "ff 01 00 50 5c 18 a3 01 07 00 00 00 00 00 00 00 01 00 00 00 08 00 00 00 3f d6 1b 1d 39 89 2d db "
+        "6d 20 76 3d 31 20 31 0a");
+  CHECK(hex(read_whole(*disk, "position.v1")) ==
+        "07 00 00 00 00 00 00 00 08 00 00 00 00 00 00 00 28 52 b7 d5");
   CHECK(checksum("123456789") == 0xE3069283);
 }
 
@@ -58,7 +61,8 @@ TEST_CASE("a restart goes on from the committed line, also in the middle of a re
   CHECK(waiting_text(log) == lines_numbered(23, 52));
 }
 
-TEST_CASE_FIXTURE(SmallSpool, "a cut at any offset keeps every whole record, and a torn one keeps its numbers") {
+TEST_CASE_FIXTURE(SmallSpool,
+                  "a cut at any offset keeps every whole record, and a torn one keeps its numbers") {
   for (std::size_t size = 0; size <= bytes.size(); ++size) {
     CAPTURE(size);
     replace_segment(bytes.substr(0, size));
@@ -76,7 +80,8 @@ TEST_CASE_FIXTURE(SmallSpool, "a damaged byte at any offset costs only its recor
     damaged[offset] ^= 0x20;
     replace_segment(damaged);
     const LineNumber lost = offset / record_bytes * 3;
-    REQUIRE(waiting_text(SegmentLog(borrow(*disk))) == lines_numbered(0, lost) + lines_numbered(lost + 3, 12));
+    REQUIRE(waiting_text(SegmentLog(borrow(*disk))) ==
+            lines_numbered(0, lost) + lines_numbered(lost + 3, 12));
   }
 }
 

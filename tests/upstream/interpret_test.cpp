@@ -1,7 +1,9 @@
 #include "upstream/interpret.hpp"
 
 #include <doctest/doctest.h>
+
 #include <fmt/format.h>
+#include <array>
 
 namespace spillway::test {
 namespace {
@@ -11,7 +13,8 @@ const WallTime now = WallClock::from_time_t(1'800'000'000);
 
 // Such as "permanent, data, rest written, lines 1 2 only".
 std::string reading_of(int status, const std::string& body) {
-  constexpr std::array<const char*, 5> outcomes{"written", "retryable", "misconfigured", "too large", "permanent"};
+  constexpr std::array<const char*, 5> outcomes{"written", "retryable", "misconfigured", "too large",
+                                                "permanent"};
   constexpr std::array<const char*, 5> clues{"", ", data", ", web page", ", crash", ", cut off"};
   const Answer answer = interpret({status, body}, lines, now);
   std::string text = outcomes.at(static_cast<std::size_t>(answer.outcome));
@@ -33,13 +36,16 @@ struct Row {
 
 void check(std::initializer_list<Row> rows) {
   for (const Row& row : rows) {
-    SUBCASE(row.name) { CHECK(reading_of(row.status, row.body) == row.reading); }
+    SUBCASE(row.name) {
+      CHECK(reading_of(row.status, row.body) == row.reading);
+    }
   }
 }
 
 TEST_CASE("the answers of InfluxDB 1") {
   check({
-      {"no line parses", 400, R"({"error":"unable to parse 'a v=1 1': x\nunable to parse 'b v=1u 2': invalid number"})",
+      {"no line parses", 400,
+       R"({"error":"unable to parse 'a v=1 1': x\nunable to parse 'b v=1u 2': invalid number"})",
        "permanent, data, lines 0 1 only"},
       {"some lines do not parse", 400,
        R"({"error":"partial write: unable to parse 'b v=1u 2': invalid number\nunable to parse 'c s=\"x\ny\",v=1u 3': invalid number dropped=0"})",
@@ -49,9 +55,11 @@ TEST_CASE("the answers of InfluxDB 1") {
        "permanent, data, rest written, dropped 1"},
       {"beyond retention", 400, R"({"error":"partial write: points beyond retention policy dropped=3"})",
        "permanent, data, rest written, dropped 3"},
-      {"too many values", 400, R"x({"error":"partial write: max-values-per-tag limit exceeded (5/5) dropped=2"})x",
+      {"too many values", 400,
+       R"x({"error":"partial write: max-values-per-tag limit exceeded (5/5) dropped=2"})x",
        "permanent, data, rest written, dropped 2"},
-      {"too many series", 400, R"({"error":"partial write: max-series-per-database limit exceeded: (9) dropped=1"})",
+      {"too many series", 400,
+       R"({"error":"partial write: max-series-per-database limit exceeded: (9) dropped=1"})",
        "permanent, data, rest written, dropped 1"},
       {"newer wording", 400,
        R"({"error":"partial write: dropped 2 points outside retention policy of duration 1h dropped=2 for database: d for retention policy: r"})",
@@ -79,11 +87,13 @@ TEST_CASE("the answers of InfluxDB 2") {
        R"({"code":"unprocessable entity","message":"failure writing points to database: partial write: field type conflict dropped=1"})",
        "permanent, data, rest written, dropped 1"},
       {"unknown bucket", 404, R"({"code":"not found","message":"bucket \"b\" not found"})", "misconfigured"},
-      {"unknown organization", 404, R"({"code":"not found","message":"organization name \"o\" not found"})", "misconfigured"},
+      {"unknown organization", 404, R"({"code":"not found","message":"organization name \"o\" not found"})",
+       "misconfigured"},
       {"no mapping", 404, R"({"code":"not found","message":"no dbrp mapping found"})", "misconfigured"},
       {"unauthorized", 401, R"({"code":"unauthorized","message":"unauthorized access"})", "misconfigured"},
       {"forbidden", 403, R"({"code":"forbidden","message":"insufficient permissions"})", "misconfigured"},
-      {"internal error", 500, R"({"code":"internal error","message":"unexpected error writing points to database: x"})",
+      {"internal error", 500,
+       R"({"code":"internal error","message":"unexpected error writing points to database: x"})",
        "retryable, crash"},
       {"broken gzip", 500, R"({"code":"internal error","message":"gzip: invalid header"})", "misconfigured"},
       {"expired request", 408, "", "retryable"},
@@ -96,9 +106,11 @@ TEST_CASE("the answers of InfluxDB 3") {
       {"partial write", 400,
        R"({"error":"partial write of line protocol occurred","data":[{"error_message":"x","line_number":3,"original_line":"a v=1 1"},{"line_number":2}]})",
        "permanent, data, rest written, lines 1 2 only"},
-      {"column limit", 422, R"({"error":"partial write of line protocol occurred","data":[{"line_number":1}]})",
+      {"column limit", 422,
+       R"({"error":"partial write of line protocol occurred","data":[{"line_number":1}]})",
        "permanent, data, rest written, lines 0 only"},
-      {"first bad line, to 3.9", 400, R"({"error":"parsing failed for write_lp endpoint","data":{"line_number":2}})",
+      {"first bad line, to 3.9", 400,
+       R"({"error":"parsing failed for write_lp endpoint","data":{"line_number":2}})",
        "permanent, data, lines 1"},
       {"first bad line, 3.10", 400, R"({"error":"line protocol parsing error","data":{"line_number":2}})",
        "permanent, data, lines 1"},
@@ -106,22 +118,29 @@ TEST_CASE("the answers of InfluxDB 3") {
       {"large body, to 3.8", 500, "max request size (10485760 bytes) exceeded", "too large"},
       {"not UTF-8", 400, "body content is not valid utf8", "permanent, data"},
       {"not UTF-8, to 3.8", 500, "body content is not valid utf8", "permanent, data"},
-      {"database limit", 422, R"({"error":"Adding a new database would exceed limit of 5 databases"})", "misconfigured"},
+      {"database limit", 422, R"({"error":"Adding a new database would exceed limit of 5 databases"})",
+       "misconfigured"},
       {"bad database name", 400, R"({"error":"invalid character in database name"})", "misconfigured"},
-      {"malformed header, which probes then tell from bad data", 400, "Authorization header was malformed", "permanent"},
+      {"malformed header, which probes then tell from bad data", 400, "Authorization header was malformed",
+       "permanent"},
       {"unauthorized", 401, "", "misconfigured"},
       {"forbidden", 403, "", "misconfigured"},
-      {"v2 path", 400, R"({"code":"invalid","message":"write buffer error: line protocol parse failed: x"})", "permanent, data"},
-      {"v2 path, older", 400, R"({"code":"invalid","message":"write buffer error: parsing for line protocol failed"})",
+      {"v2 path", 400, R"({"code":"invalid","message":"write buffer error: line protocol parse failed: x"})",
        "permanent, data"},
-      {"v2 path, large body", 413, R"({"code":"request too large","message":"max request size"})", "too large"},
-      {"v2 path, failing log", 400, R"({"code":"invalid","message":"write buffer error: error from wal: x"})", "retryable"},
+      {"v2 path, older", 400,
+       R"({"code":"invalid","message":"write buffer error: parsing for line protocol failed"})",
+       "permanent, data"},
+      {"v2 path, large body", 413, R"({"code":"request too large","message":"max request size"})",
+       "too large"},
+      {"v2 path, failing log", 400, R"({"code":"invalid","message":"write buffer error: error from wal: x"})",
+       "retryable"},
   });
 }
 
 TEST_CASE("the answers of InfluxDB Cloud") {
   check({
-      {"partial write", 400, R"({"code":"invalid","line":2,"message":"partial write has occurred, errors on line 2"})",
+      {"partial write", 400,
+       R"({"code":"invalid","line":2,"message":"partial write has occurred, errors on line 2"})",
        "permanent, data, rest written, lines 1"},
       {"nothing parsed", 400, R"({"code":"invalid","line":1,"message":"failed to parse line protocol: x"})",
        "permanent, data, lines 0"},
@@ -135,8 +154,10 @@ TEST_CASE("the answers of InfluxDB Cloud") {
 TEST_CASE("the answers of VictoriaMetrics") {
   check({
       {"bad lines before 1.105", 204, "", "written"},
-      {"the v3 path", 400, R"(remoteAddr: "x"; unsupported path requested: "/api/v3/write_lp")", "misconfigured"},
-      {"long line", 400, "cannot read influx line protocol data: too long line: more than 262144 bytes", "permanent, data"},
+      {"the v3 path", 400, R"(remoteAddr: "x"; unsupported path requested: "/api/v3/write_lp")",
+       "misconfigured"},
+      {"long line", 400, "cannot read influx line protocol data: too long line: more than 262144 bytes",
+       "permanent, data"},
       {"bad line", 400, R"(remoteAddr: "x"; incorrect influx line "b v=1u 2\nc": x)", "permanent, data"},
       {"large body", 400, "too big data size exceeding -influx.maxRequestSize=67108864 bytes", "too large"},
       {"busy", 503, "too many concurrent inserts", "retryable"},
@@ -154,16 +175,22 @@ TEST_CASE("answers from what stands in front of a server") {
 }
 
 TEST_CASE("a line that an answer quotes cannot change what the answer means") {
-  CHECK(reading_of(400, R"({"error":"unable to parse 'm s=\"partial write, database not found\"': x"})") == "permanent, data");
-  CHECK(reading_of(400, R"({"error":"partial write: field type conflict: \"unable to parse 'a v=1 1': \" dropped=1"})") ==
+  CHECK(reading_of(400, R"({"error":"unable to parse 'm s=\"partial write, database not found\"': x"})") ==
+        "permanent, data");
+  CHECK(reading_of(
+            400,
+            R"({"error":"partial write: field type conflict: \"unable to parse 'a v=1 1': \" dropped=1"})") ==
         "permanent, data, rest written, dropped 1");
 }
 
 TEST_CASE("names that do not fit the request, or are cut short, are not taken for all") {
-  CHECK(reading_of(400, R"({"error":"partial write","data":[{"line_number":1},{"line_number":4},{"line_number":-1}]})") ==
+  CHECK(reading_of(
+            400,
+            R"({"error":"partial write","data":[{"line_number":1},{"line_number":4},{"line_number":-1}]})") ==
         "permanent, data, rest written, lines 0");
-  CHECK(reading_of(400, R"({"error":"partial write: unable to parse 'a v=1 1': x\nunable to parse 'z': x"})") ==
-        "permanent, data, rest written, lines 0");
+  CHECK(
+      reading_of(400, R"({"error":"partial write: unable to parse 'a v=1 1': x\nunable to parse 'z': x"})") ==
+      "permanent, data, rest written, lines 0");
   CHECK(reading_of(400, R"({"error":"partial write: unable to parse 'a v=1 1': x\nunable to)") ==
         "permanent, data, rest written");
 }

@@ -45,7 +45,8 @@ TEST_CASE_FIXTURE(Rig, "each interval gets a fresh jitter on top") {
   add(1);
   run_for(100s);
   std::set<Millis> intervals;
-  for (std::size_t at = 1; at < requests.size(); ++at) intervals.insert(requests[at].at - requests[at - 1].at);
+  for (std::size_t at = 1; at < requests.size(); ++at)
+    intervals.insert(requests[at].at - requests[at - 1].at);
   CHECK(intervals.size() > 40);
   CHECK(*intervals.begin() >= 1000ms);
   CHECK(*intervals.rbegin() <= 1300ms);
@@ -95,7 +96,8 @@ TEST_CASE_FIXTURE(Rig, "an explicit flush cuts a retry delay short, and says who
   flush();
   answer_with(written);
   flush();
-  CHECK(results == std::vector{FlushResult::Kind::failed, FlushResult::Kind::blocked, FlushResult::Kind::flushed});
+  CHECK(results ==
+        std::vector{FlushResult::Kind::failed, FlushResult::Kind::blocked, FlushResult::Kind::flushed});
   CHECK(request_times() == Times{0, 10, 20, 20});
   CHECK(accepted == lines_numbered(0, 6));
 }

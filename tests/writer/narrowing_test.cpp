@@ -29,7 +29,8 @@ struct Picky : Rig {
       }
       answer.all_named = names == Names::all;
       if (good.size() == lines.size()) answer = written;
-      if (good.size() == lines.size() || answer.rest_written) stored.insert(stored.end(), good.begin(), good.end());
+      if (good.size() == lines.size() || answer.rest_written)
+        stored.insert(stored.end(), good.begin(), good.end());
       return answer;
     };
   }
@@ -92,7 +93,8 @@ TEST_CASE_FIXTURE(Picky, "when it names none, halving finds three among 5,000 wi
   check_exactly_the_bad_lines_are_dead();
 }
 
-TEST_CASE_FIXTURE(Picky, "past the budget, the lines still under suspicion are all rejected, and marked inexact") {
+TEST_CASE_FIXTURE(Picky,
+                  "past the budget, the lines still under suspicion are all rejected, and marked inexact") {
   std::set<LineNumber> many;
   for (LineNumber number = 0; number < 5000; number += 10) many.insert(number);
   refuse(many, partial_write());
@@ -116,7 +118,8 @@ TEST_CASE_FIXTURE(Picky, "a refusal of three single lines from far apart is the 
   add(100);
   run_for(0ms);
   REQUIRE(requests.size() == 4);
-  CHECK(requests[1].body + requests[2].body + requests[3].body == line_numbered(0) + line_numbered(49) + line_numbered(99));
+  CHECK(requests[1].body + requests[2].body + requests[3].body ==
+        line_numbered(0) + line_numbered(49) + line_numbered(99));
   CHECK(stats().state == WriterState::misconfigured);
   CHECK(stats().lines_pending == 100);
 }
@@ -145,11 +148,13 @@ TEST_CASE_FIXTURE(Picky, "a lone line that draws 500s waits for another to bear 
   check_exactly_the_bad_lines_are_dead();
 }
 
-TEST_CASE_FIXTURE(Rig, "what is too large is halved, only a 413 rejects a line, and successes grow the size back") {
+TEST_CASE_FIXTURE(
+    Rig, "what is too large is halved, only a 413 rejects a line, and successes grow the size back") {
   config.flush.batch_size = 100;
   std::size_t limit = 10 * line_bytes;
   server = [&](std::string_view body) {
-    return body.size() > limit || contains(body, line_numbered(50)) ? Answer{.outcome = Outcome::too_large} : written;
+    return body.size() > limit || contains(body, line_numbered(50)) ? Answer{.outcome = Outcome::too_large}
+                                                                    : written;
   };
   add(100);
   run_for(0ms);
@@ -182,7 +187,8 @@ TEST_CASE("property: however a server refuses lines, exactly those are dead and 
     const std::uint64_t lines = 40 + random() % 200;
     std::set<LineNumber> bad{random() % lines, random() % lines, seed % 3 == 0 ? 0 : lines - 1};
     const Answer refusal = std::array{bad_data, Picky::partial_write(), crash, unexplained}[seed % 4];
-    const auto names = refusal.clue == Clue::bad_data ? static_cast<Picky::Names>(random() % 3) : Picky::Names::none;
+    const auto names =
+        refusal.clue == Clue::bad_data ? static_cast<Picky::Names>(random() % 3) : Picky::Names::none;
 
     Picky picky;
     picky.refuse(bad, refusal, names);

@@ -35,7 +35,8 @@ TEST_CASE_FIXTURE(Rig, "the age of the oldest pending line follows the head of t
   CHECK(stats().oldest_pending_ms == 100);
 }
 
-TEST_CASE_FIXTURE(Rig, "lines past max_age_ms are stepped over, and entered once however many retries follow") {
+TEST_CASE_FIXTURE(Rig,
+                  "lines past max_age_ms are stepped over, and entered once however many retries follow") {
   config.spool.max_age = 10s;
   answer_with(unavailable);
   add(10);
@@ -53,7 +54,9 @@ TEST_CASE_FIXTURE(Rig, "lines do not expire during an attempt") {
   config.spool = {.max_bytes = 4_KiB, .drop_oldest = true};
   Answer first_answer = written;
   SUBCASE("that succeeds") {}
-  SUBCASE("that fails") { first_answer = unavailable; }
+  SUBCASE("that fails") {
+    first_answer = unavailable;
+  }
   server = [&](std::string_view) {
     if (requests.size() > 1) return written;
     while (added < 1000) add(10);
@@ -92,7 +95,8 @@ TEST_CASE("property: under any mix of faults each line is delivered, dead or exp
     };
     rig.server = [&](std::string_view) {
       if (random() % 8 == 0 && rig.added < 5000) add_some();
-      return std::array{written, written, written, unavailable, unavailable, unauthorized, bad_data}[random() % 7];
+      return std::array{
+          written, written, written, unavailable, unavailable, unauthorized, bad_data}[random() % 7];
     };
     for (int step = 0; step < 50; ++step) {
       add_some();
@@ -104,7 +108,8 @@ TEST_CASE("property: under any mix of faults each line is delivered, dead or exp
     const std::vector<std::string_view> delivered = split_lines(rig.accepted);
     REQUIRE(std::ranges::adjacent_find(delivered, std::greater_equal()) == delivered.end());
     REQUIRE(stats.lines_delivered == delivered.size());
-    REQUIRE(stats.dead_letters == stats.lines_skipped[Reason::rejected] + stats.lines_skipped[Reason::retries_exhausted]);
+    REQUIRE(stats.dead_letters ==
+            stats.lines_skipped[Reason::rejected] + stats.lines_skipped[Reason::retries_exhausted]);
     REQUIRE(stats.lines_skipped[Reason::corrupt] == 0);
     REQUIRE(stats.lines_pending == 0);
     REQUIRE(awaited == 0);

@@ -19,14 +19,16 @@ TEST_CASE("a retry's delay gets jitter, and does not overflow") {
   Random random(1);
   CHECK(retry_delay({}, 1'000'000, random) == 30s);
   Millis longest{};
-  for (int draw = 0; draw < 100; ++draw) longest = std::max(longest, retry_delay({.jitter = 50ms}, 1, random));
+  for (int draw = 0; draw < 100; ++draw)
+    longest = std::max(longest, retry_delay({.jitter = 50ms}, 1, random));
   CHECK(longest > 240ms);
   CHECK(longest <= 250ms);
 }
 
 TEST_CASE_FIXTURE(Rig, "Retry-After wins only when it is longer") {
   server = [&](std::string_view) {
-    return Answer{.outcome = Outcome::retryable, .status = 429, .retry_after = requests.size() == 1 ? 5s : 1ms};
+    return Answer{
+        .outcome = Outcome::retryable, .status = 429, .retry_after = requests.size() == 1 ? 5s : 1ms};
   };
   add(10);
   run_for(5500ms);
@@ -45,7 +47,8 @@ TEST_CASE_FIXTURE(Outage, "while a batch waits to retry no other starts, and ord
   CHECK(stats().state == WriterState::idle);
 }
 
-TEST_CASE_FIXTURE(Outage, "a restart sends the unfinished batch again, with the same lines in the same order") {
+TEST_CASE_FIXTURE(Outage,
+                  "a restart sends the unfinished batch again, with the same lines in the same order") {
   add(10);
   run_for(1s);
   answer_with(written);
@@ -57,8 +60,12 @@ TEST_CASE_FIXTURE(Outage, "a restart sends the unfinished batch again, with the 
 }
 
 TEST_CASE_FIXTURE(Outage, "a batch gets 1 + max_retries attempts, and then goes to the dead letters") {
-  SUBCASE("none") { config.flush.max_retries = 0; }
-  SUBCASE("two") { config.flush.max_retries = 2; }
+  SUBCASE("none") {
+    config.flush.max_retries = 0;
+  }
+  SUBCASE("two") {
+    config.flush.max_retries = 2;
+  }
   add(10);
   run_for(1min);
   CHECK(requests.size() == 1 + *config.flush.max_retries);

@@ -31,7 +31,9 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
   constexpr LineNumber lines = 9000;
   DatabaseConfig config{.name = "db", .flush = {.batch_size = 1}, .spool = {.max_bytes = 8_KiB}};
   SUBCASE("blocking") {}
-  SUBCASE("dropping the oldest") { config.spool.drop_oldest = true; }
+  SUBCASE("dropping the oldest") {
+    config.spool.drop_oldest = true;
+  }
   Reporter reporter(100, 1h);
   Syncer syncer(1ms);
   Queue queue(config, memory_storage(), reporter, {.log_changed = [&] { syncer.note_change(); }});
@@ -41,7 +43,8 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
   {
     const std::jthread syncing([&](const std::stop_token& stop) { syncer.run(queue.log(), "db", stop); });
     const std::jthread writing([&](const std::stop_token& stop) {
-      while (!stop.stop_requested()) std::holds_alternative<Send>(writer.next()) ? writer.attempt() : writer.rest();
+      while (!stop.stop_requested())
+        std::holds_alternative<Send>(writer.next()) ? writer.attempt() : writer.rest();
     });
     const std::jthread appending([&] {
       RecordBuffer records;
@@ -53,9 +56,11 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
         append.publish();
       }
     });
-    for (DatabaseStats stats; stats.lines_received < lines || stats.lines_pending > 0; std::this_thread::yield()) {
+    for (DatabaseStats stats; stats.lines_received < lines || stats.lines_pending > 0;
+         std::this_thread::yield()) {
       stats = writer.stats();
-      CHECK(stats.lines_received == stats.lines_delivered + stats.lines_pending + stats.lines_skipped[Reason::expired]);
+      CHECK(stats.lines_received ==
+            stats.lines_delivered + stats.lines_pending + stats.lines_skipped[Reason::expired]);
     }
   }
   CHECK(server.in_order);

@@ -4,7 +4,6 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/url/parse.hpp>
-#include <boost/url/parse_query.hpp>
 
 #include "base/authorization.hpp"
 #include "base/text.hpp"
@@ -108,9 +107,11 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
 }
 
 Reply answer_query(const QueryRequest& request, std::string_view form) {
-  const auto fields = urls::parse_query(shorten(trim(form), 16_KiB));
+  // Boost 1.81's parse_query() crashes on empty text.
+  const std::string target = fmt::format("/?{}", shorten(trim(form), 16_KiB));
+  const auto url = urls::parse_origin_form(target);
   const std::string query =
-      request.query.empty() && fields ? std::string(Parameters(*fields)["q"]) : request.query;
+      request.query.empty() && url ? std::string(Parameters(url->encoded_params())["q"]) : request.query;
   if (boost::istarts_with(trim(query), "CREATE DATABASE ")) return Reply::query_done();
   return Reply::error(400, "spillway only takes writes; send queries to the database itself");
 }

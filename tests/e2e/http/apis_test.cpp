@@ -138,6 +138,7 @@ TEST_CASE("a real query, another path and another method get an error") {
   const FakeUpstream upstream;
   const Daemon daemon(over_http({.url = upstream.url()}));
   CHECK(Json(post(daemon, "/query?db=metrics&q=SELECT+*+FROM+m", "").body).has("error"));
+  CHECK(post(daemon, "/query", "").status == 400);
   CHECK(post(daemon, "/elsewhere", "m v=1 1").status == 404);
   CHECK(http_call("GET", daemon.address(), "/stats").status == 404);
   CHECK(http_call("GET", daemon.address(), write_target).status == 405);
