@@ -51,12 +51,19 @@ class AdminServer::Server {
   }
 
   ~Server() {
-    closing_ = true;
+    stop();
+    thread_.join();
+  }
+
+  void stop() {
+    if (closing_.exchange(true)) return;
     if (!thread_.joinable()) start();  // Only its own loop closes the socket.
     while (!http_.is_running() && !ended_) std::this_thread::yield();
     http_.stop();
-    thread_.join();
+    file_.reset();
   }
+
+  bool has_ended() const { return ended_; }
 
   void start() {
     thread_ = std::thread([this] {
@@ -177,6 +184,12 @@ void AdminServer::set_token(Secret token) {
 }
 void AdminServer::start() {
   server_->start();
+}
+void AdminServer::stop() {
+  server_->stop();
+}
+bool AdminServer::has_ended() const {
+  return server_->has_ended();
 }
 const Address& AdminServer::address() const {
   return server_->address();

@@ -26,6 +26,10 @@ class AdminServer {
 
   void set_token(Secret token);
   void start();
+  // Takes no new calls. Until those under way have ended, which a slow client can put off, destroying it
+  // blocks.
+  void stop();
+  bool has_ended() const;
   // With the port that was picked.
   const Address& address() const;
 

@@ -74,6 +74,7 @@ void Service::configure(const Config& config) {
   catalog_.apply(config);
   ingest_.apply(config, std::move(listeners));
   if (admin) {
+    retire_admin();
     admin_ = std::move(admin);
     admin_listen_ = config.admin.listen;
     admin_->set_token(config.admin.token);
@@ -133,23 +134,24 @@ void Service::stop_writing(Instant began) {
     inlet->database().stop(began + allowed - std::min(closing_time, allowed / 10));
     last_deadline = std::max(last_deadline, began + allowed);
   }
-  when([this] { return writers_are_finished(); }, last_deadline + closing_time,
-       [this] {
-         ingest_.answer_callers();
-         when([this] { return !ingest_.has_callers(); }, Clock::now() + closing_time / 2,
-              [this] { close(); });
-       });
+  when([this] { return writers_are_finished(); }, last_deadline + closing_time, [this] { stop_answering(); });
+}
+
+void Service::stop_answering() {
+  ingest_.answer_callers();
+  retire_admin();
+  when([this] { return !ingest_.has_callers() && admins_have_ended(); }, Clock::now() + closing_time / 2,
+       [this] { close(); });
 }
 
 void Service::close() {
-  admin_.reset();
   for (Inlet* inlet : catalog_.all()) {
     if (!inlet->close()) exit_code_ = 1;
     if (!inlet->database().close()) exit_code_ = 1;
   }
   spdlog::info("stopped");
-  // Nothing can interrupt a name lookup, so a writer may be impossible to join.
-  if (!writers_are_finished()) std::_Exit(exit_code_);
+  // Nothing can interrupt a name lookup or a slow client, so some threads may be impossible to join.
+  if (!writers_are_finished() || !admins_have_ended()) std::_Exit(exit_code_);
   loop_.stop();
 }
 
@@ -161,6 +163,15 @@ void Service::when(std::function<bool()> condition, Instant deadline, std::funct
 
 bool Service::writers_are_finished() {
   return std::ranges::all_of(catalog_.all(), [](Inlet* inlet) { return inlet->database().is_finished(); });
+}
+
+void Service::retire_admin() {
+  std::erase_if(retired_admins_, [](const auto& admin) { return admin->has_ended(); });
+  if (admin_) retired_admins_.emplace_back(std::move(admin_))->stop();
+}
+
+bool Service::admins_have_ended() const {
+  return std::ranges::all_of(retired_admins_, &AdminServer::has_ended);
 }
 
 Snapshot Service::snapshot() const {

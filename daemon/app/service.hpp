@@ -24,9 +24,12 @@ class Service {
   // The steps of a stop.
   void stop_listening();
   void stop_writing(Instant began);
+  void stop_answering();
   void close();
   void when(std::function<bool()> condition, Instant deadline, std::function<void()> next_step);
   bool writers_are_finished();
+  void retire_admin();
+  bool admins_have_ended() const;
 
   Snapshot snapshot() const;
 
@@ -51,7 +54,9 @@ class Service {
   std::atomic<bool> ready_ = true;
   mutable std::mutex reload_mutex_;
   ReloadStats reloads_;
-  std::unique_ptr<AdminServer> admin_;  // Last, as its threads use all of the above.
+  // Last, as their threads use all of the above.
+  std::unique_ptr<AdminServer> admin_;
+  std::vector<std::unique_ptr<AdminServer>> retired_admins_;
 };
 
 }  // namespace spillway

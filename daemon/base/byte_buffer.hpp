@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace spillway {
 
 // Unlike std::string, it hands out room without zeroing it, and grows by remapping pages, not copying them.
@@ -33,7 +35,7 @@ class ByteBuffer {
     if (count > capacity_ - size_) grow(size_ + count);
     return {data() + std::exchange(size_, size_ + count), count};
   }
-  void append(std::string_view bytes) { std::ranges::copy(bytes, extend(bytes.size()).data()); }
+  void append(std::string_view bytes) { put(bytes, extend(bytes.size()).data()); }
   void truncate(std::size_t size) { size_ = size; }
   void clear() { size_ = 0; }
 

@@ -49,6 +49,11 @@ constexpr bool skip_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+// Returns the end of the copy. In libstdc++ 12, std::ranges::copy would go a byte at a time.
+inline char* put(std::string_view text, char* out) {
+  return std::copy(text.begin(), text.end(), out);
+}
+
 // Nothing unless the whole text is a number that fits.
 template <class Integer>
 std::optional<Integer> to_integer(std::string_view text, int base = 10) {

@@ -23,8 +23,8 @@ std::uint64_t most_disk(const Config& config) {
   std::uint64_t largest_write = 4_MiB;
   for (const ListenerConfig& listener : config.listeners) {
     const bool http = listener.listen.transport == Transport::http;
-    largest_write = std::max<std::uint64_t>(largest_write,
-                                            http ? listener.max_body_bytes : listener.rules.max_line_bytes);
+    largest_write = std::max<std::uint64_t>(
+        largest_write, http ? listener.max_request_bytes() : listener.rules.max_line_bytes);
   }
   std::uint64_t bytes = 0;
   for (const DatabaseConfig& database : config.databases) bytes += most_disk(database, largest_write);

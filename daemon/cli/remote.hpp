@@ -8,7 +8,7 @@ namespace spillway::cli {
 
 struct RemoteAnswer {
   bool good = false;
-  Json json;
+  ParsedJson json;
 };
 
 // Calls the running daemon, about the options' database if they name one. Throws if it cannot be reached, or

@@ -9,17 +9,17 @@
 namespace spillway::cli {
 namespace {
 
-std::uint64_t number(const Json& object, const char* key) {
+std::uint64_t number(const ParsedJson& object, const char* key) {
   return object.value(key, std::uint64_t{0});
 }
-std::string count(const Json& object, const char* key) {
+std::string count(const ParsedJson& object, const char* key) {
   return std::to_string(number(object, key));
 }
-std::string text(const Json& object, const char* key) {
+std::string text(const ParsedJson& object, const char* key) {
   return std::string(string_member(object, key));
 }
 
-std::string skipped(const Json& object) {
+std::string skipped(const ParsedJson& object) {
   std::string list;
   for (const auto& [reason, lines] : object.at("lines_skipped").items()) {
     if (lines != 0) list += fmt::format("{}{} {}", list.empty() ? "" : ", ", lines.dump(), reason);
@@ -29,10 +29,10 @@ std::string skipped(const Json& object) {
 
 // Two readings of /stats, a moment apart.
 struct Readings {
-  Json before;
-  Json now;
+  ParsedJson before;
+  ParsedJson now;
 
-  std::string rate(const Json::json_pointer& counter) const {
+  std::string rate(const ParsedJson::json_pointer& counter) const {
     const std::uint64_t last = now.at(counter);
     const std::uint64_t elapsed_ms = number(now, "uptime_ms") - number(before, "uptime_ms");
     return std::to_string((last - std::min(last, before.value(counter, last))) * 1000 /
@@ -44,7 +44,7 @@ void print_listeners(const Readings& stats) {
   std::vector<Row> rows{{"LISTENER", "CONNECTIONS", "LINES/S", "RECEIVED", "DROPPED DATAGRAMS", "SKIPPED"}};
   for (const auto& [index, listener] : stats.now.at("listeners").items()) {
     rows.push_back({text(listener, "listen"), count(listener, "connections"),
-                    stats.rate(Json::json_pointer("/listeners") / index / "lines_received"),
+                    stats.rate(ParsedJson::json_pointer("/listeners") / index / "lines_received"),
                     count(listener, "lines_received"), count(listener, "datagrams_dropped_by_kernel"),
                     skipped(listener)});
   }
@@ -56,7 +56,7 @@ void print_databases(const Readings& stats) {
       {"DATABASE", "STATE", "LINES/S", "DELIVERED", "PENDING", "OLDEST", "SPOOL", "DEAD LETTERS", "SKIPPED"}};
   for (const auto& [name, database] : stats.now.at("databases").items()) {
     rows.push_back({name, text(database, "state"),
-                    stats.rate(Json::json_pointer("/databases") / name / "lines_delivered"),
+                    stats.rate(ParsedJson::json_pointer("/databases") / name / "lines_delivered"),
                     count(database, "lines_delivered"), count(database, "lines_pending"),
                     fmt::format("{} s", number(database, "oldest_pending_ms") / 1000),
                     rounded_size(number(database, "spool_bytes")) +
@@ -66,9 +66,9 @@ void print_databases(const Readings& stats) {
   print_table(rows);
 }
 
-void print_errors(const Json& stats) {
+void print_errors(const ParsedJson& stats) {
   std::vector<Row> rows{{"LAST ERROR OF", "TIME", "STATUS", "MESSAGE"}};
-  const auto add = [&](const std::string& owner, const Json& error) {
+  const auto add = [&](const std::string& owner, const ParsedJson& error) {
     if (error.is_null()) return;
     rows.push_back({owner, text(error, "time"), number(error, "status") == 0 ? "" : count(error, "status"),
                     text(error, "message")});
@@ -79,19 +79,19 @@ void print_errors(const Json& stats) {
       rows.push_back({name, "now", "", text(database, "spool_error")});
   }
   add("reload", stats.at("reload").at("last_error"));
-  for (const Json& name : stats.at("unclaimed_spools"))
+  for (const ParsedJson& name : stats.at("unclaimed_spools"))
     rows.push_back({name, "now", "", "no database claims this spool"});
   if (rows.size() == 1) return;
   fmt::print("\n");
   print_table(rows);
 }
 
-void print_skips(const Json& recent) {
+void print_skips(const ParsedJson& recent) {
   constexpr std::size_t shown = 10;
   if (recent.empty()) return;
   std::vector<Row> rows{{"RECENT SKIPS", "FIRST SEEN", "LINES", "SEEN", "DETAIL", "SAMPLE"}};
   for (std::size_t index = recent.size() - std::min(recent.size(), shown); index < recent.size(); ++index) {
-    const Json& skip = recent[index];
+    const ParsedJson& skip = recent[index];
     rows.push_back({text(skip, "reader"), text(skip, "first_seen"), count(skip, "lines"),
                     count(skip, "sightings"), std::string(shorten(string_member(skip, "detail"), 100)),
                     std::string(shorten(string_member(skip, "sample"), 60))});

@@ -28,6 +28,9 @@ struct ListenerConfig {
   std::size_t max_body_bytes = 32_MiB;
   Millis sync_timeout = 30s;
   Secret token;
+
+  // What one request may put in a spool, once its lines have their stamps and tags.
+  std::size_t max_request_bytes() const { return 2 * max_body_bytes + 1_MiB; }
 };
 
 enum class Api { v1, v2, v3, victoriametrics };

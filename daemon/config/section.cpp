@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.hpp"
 #include "config/expand.hpp"
 
 namespace spillway {
@@ -184,7 +185,11 @@ void Section::parse(const std::string& key, const YAML::Node& node,
   if (!node.IsScalar()) return fault(key, "must be a single value, not a list or a mapping");
   try {
     const std::string text = expand_variables(node.Scalar());
-    if (!text.empty()) use(text);
+    if (!text.empty()) return use(text);
+    // Taking the key for absent could leave a listener without its token, or make a route match everything.
+    if (!node.Scalar().empty() && !contains(node.Scalar(), ":-")) {
+      throw std::runtime_error("its variable is empty; if that is meant, write ${NAME:-}");
+    }
   } catch (const std::runtime_error& error) {
     fault_at(line_of(node), key, error.what());
   }

@@ -34,9 +34,13 @@ Connection::Received Connection::receive(std::size_t max_bytes) {
 }
 
 bool Connection::is_quiet(Instant now) const {
-  int unread = 0;
-  return now - last_heard_ >= quiet_after && ::ioctl(socket_.descriptor(), FIONREAD, &unread) == 0 &&
-         unread == 0;
+  return now - last_heard_ >= quiet_after && unread_bytes() == 0;
+}
+
+std::size_t Connection::unread_bytes() const {
+  int bytes = 0;
+  ::ioctl(socket_.descriptor(), FIONREAD, &bytes);
+  return bytes;
 }
 
 void Connection::close() {

@@ -35,6 +35,7 @@ class Connection {
 
   // Nothing has come for a moment, and nothing waits to be read.
   bool is_quiet(Instant now) const;
+  std::size_t unread_bytes() const;
   Instant last_heard() const { return last_heard_; }
 
   Watch& socket() { return socket_; }

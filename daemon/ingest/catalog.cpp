@@ -75,7 +75,6 @@ void Catalog::open(const Wanted& wanted) {
     } else if (entry->second->database.config()->spool.on_disk != config.spool.on_disk) {
       throw std::runtime_error("turning its spool on or off needs a restart");
     }
-    if (config.spool.on_disk) state_.set_template_policy(config.name, wanted.template_policy);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("database {}: {}", config.name, error.what()));
   }
@@ -110,6 +109,11 @@ void Catalog::apply(const Config& config) {
 
 void Catalog::activate(const Wanted& wanted) {
   Entry& entry = *entries_.at(wanted.config.name);
+  try {
+    if (wanted.config.spool.on_disk) state_.set_template_policy(wanted.config.name, wanted.template_policy);
+  } catch (const std::system_error& error) {
+    spdlog::error("{}: {}; after a restart its spool may be unclaimed", wanted.config.name, error.what());
+  }
   entry.template_policy = wanted.template_policy;
   entry.active = true;
   entry.database.configure(wanted.config);

@@ -40,11 +40,27 @@ Ingest::Opened Ingest::prepare(const Config& config) {
   Opened opened;
   for (const ListenerConfig& listener : config.listeners) {
     const auto kept = std::ranges::find(running, listener.listen);
-    opened.push_back(kept != running.end() ? nullptr
-                                           : make_listener(commons_, sockets_.open(listener), listener));
-    if (kept != running.end()) running.erase(kept);
+    if (kept == running.end()) {
+      opened.push_back(open(listener));
+    } else {
+      opened.push_back(nullptr);
+      running.erase(kept);
+    }
   }
   return opened;
+}
+
+std::unique_ptr<Listener> Ingest::open(const ListenerConfig& config) try {
+  return make_listener(commons_, sockets_.open(config), config);
+} catch (const std::runtime_error& error) {
+  const auto is_in_the_way = [&](const auto& old) {
+    const Address& taken = old->config().listen;
+    return taken.is_unix() ? taken.path == config.listen.path
+                           : taken.port != 0 && taken.port == config.listen.port;
+  };
+  if (std::ranges::none_of(running_, is_in_the_way)) throw;
+  throw std::runtime_error(
+      fmt::format("{}. Taking over a running listener's port or path needs a restart", error.what()));
 }
 
 void Ingest::apply(const Config& config, Opened opened) {

@@ -31,6 +31,8 @@ class Ingest {
   std::vector<ListenerStats> stats() const;
 
  private:
+  std::unique_ptr<Listener> open(const ListenerConfig& config);
+
   Commons commons_;
   Sockets sockets_;
   std::vector<std::unique_ptr<Listener>> running_;

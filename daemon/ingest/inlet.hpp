@@ -20,7 +20,7 @@ class Inlet {
   void deposit_if_due();
 
   bool is_full() const { return retry_.is_set() || database_.queue().is_full(); }
-  // Full by so much that not even those who have yet to send here a first line may be read.
+  // Full by so much that senders who have yet to show where their lines go must wait too.
   bool is_overfull() const;
   // Roughly how much input would fill it.
   std::size_t room() const;

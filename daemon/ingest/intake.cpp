@@ -59,8 +59,8 @@ bool Intake::must_wait(const Targets& footprint, bool stopping) const {
   const Router& router = listener_.router();
   return std::ranges::any_of(router.reachable(), [&](Inlet* inlet) {
     if (!inlet->is_full()) return false;
-    const bool uses_it = !router.has_routes() || std::ranges::count(footprint, inlet) > 0;
-    return (uses_it && !stopping) || inlet->is_overfull();
+    if (stopping || (router.has_routes() && footprint.empty())) return inlet->is_overfull();
+    return !router.has_routes() || std::ranges::count(footprint, inlet) > 0;
   });
 }
 

@@ -30,9 +30,9 @@ class Router {
 
   void write(const Line& line, RecordBuffer& records) const {
     records.add_line(line.body.size() + tags_.bytes() + line.time.size() + 2, [&](char* out) {
-      out = tags_.bytes() == 0 ? std::ranges::copy(line.body, out).out : tags_.write(line, out);
+      out = tags_.bytes() == 0 ? put(line.body, out) : tags_.write(line, out);
       *out++ = ' ';
-      out = std::ranges::copy(line.time, out).out;
+      out = put(line.time, out);
       *out++ = '\n';
       return out;
     });

@@ -1,5 +1,8 @@
 #include "ingest/stream_listener.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include "base/text.hpp"
 #include "protocol/line_reader.hpp"
 
 namespace spillway {
@@ -23,21 +26,25 @@ class StreamListener::Stream final : public Connection {
   }
 
   void wind_down(Instant now, bool overdue) override {
+    if (!owed_bytes_) owed_bytes_ = unread_bytes();
     if (!overdue && !is_quiet(now)) return;
     read_with([&] { reader_.cut_off(); });
     listener_.intake_.commit();
+    listener_.abandoned_bytes_ += unread_bytes();
     close();
+    if (!listener_.has_connections()) listener_.report_abandoned_bytes();
   }
 
  private:
   void on_ready() override {
-    if (listener_.intake_.must_wait(footprint_, listener_.is_stopping())) {
+    if (owed_bytes_.value_or(0) == 0 && listener_.intake_.must_wait(footprint_, listener_.is_stopping())) {
       waiting_ = listener_.senders_are_waiting_ = true;
       timed_line_ = 0;  // The closing quote may be among what is not being read.
       string_timer_.reset();
       return;
     }
     const Received received = receive(std::max(listener_.intake_.room(), 4_KiB));
+    if (owed_bytes_) *owed_bytes_ -= std::min(*owed_bytes_, received.bytes.size());
     read_with([&] {
       reader_.feed(received.bytes);
       if (received.ended) reader_.finish();
@@ -86,13 +93,21 @@ class StreamListener::Stream final : public Connection {
   LineReader reader_;
   Targets footprint_;
   bool waiting_ = false;
+  std::optional<std::size_t>
+      owed_bytes_;  // What had come when the stop began is read, however full the queue.
   std::uint64_t timed_line_ = 0;
   std::optional<Timer> string_timer_;
 };
 
 void StreamListener::resume() {
-  if (std::exchange(senders_are_waiting_, false))
-    for_each_connection<Stream>([](Stream& stream) { stream.resume(); });
+  if (!std::exchange(senders_are_waiting_, false)) return;
+  for_each_connection<Stream>([](Stream& stream) { stream.resume(); });
+}
+
+void StreamListener::report_abandoned_bytes() {
+  if (abandoned_bytes_ == 0) return;
+  spdlog::warn("{}: closed with {} unread; the lines in them are lost", name(),
+               counted(std::exchange(abandoned_bytes_, 0), "byte"));
 }
 
 std::unique_ptr<Connection> StreamListener::serve(Descriptor socket) {

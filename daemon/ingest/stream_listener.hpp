@@ -18,9 +18,11 @@ class StreamListener final : public Acceptor {
   std::unique_ptr<Connection> serve(Descriptor socket) override;
   void refuse(const Descriptor& socket) override;
   bool senders_are_waiting() const override { return senders_are_waiting_; }
+  void report_abandoned_bytes();
 
   Intake intake_{*this};
   bool senders_are_waiting_ = false;
+  std::size_t abandoned_bytes_ = 0;
 };
 
 }  // namespace spillway

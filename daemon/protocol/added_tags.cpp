@@ -61,7 +61,7 @@ char* AddedTags::write(const Line& line, char* out) const {
     const char* place = place_for(tag.key, line.tags);
     if (place == nullptr) continue;
     out = std::copy(std::exchange(copied, place), place, out);
-    out = std::ranges::copy(tag.text, out).out;
+    out = put(tag.text, out);
   }
   return std::copy(copied, line.body.end(), out);
 }

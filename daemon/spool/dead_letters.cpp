@@ -121,7 +121,7 @@ std::vector<std::optional<std::string>> DeadLetters::lines_in(std::string_view t
   std::vector<std::optional<std::string>> lines;
   while (!text.empty()) {
     const std::string_view row = take_until(text, '\n');
-    const Json letter = parse_leniently(row);
+    const ParsedJson letter = parse_leniently(row);
     // A crash may tear the last letter, whose line was then never committed and is still in the spool.
     const bool torn = letter.is_discarded() && row.end() == text.end();
     if (trim(row).empty() || torn) continue;

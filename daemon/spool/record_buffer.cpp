@@ -13,7 +13,7 @@ void RecordBuffer::end_write() {
 }
 
 void RecordBuffer::add_line(std::string_view line) {
-  add_line(line.size(), [&](char* out) { return std::ranges::copy(line, out).out; });
+  add_line(line.size(), [&](char* out) { return put(line, out); });
 }
 
 void RecordBuffer::clear() {

@@ -29,7 +29,7 @@ class StateDirectory {
   bool holds_lines(std::string_view database) const;
 
   // A database made from the "*" template leaves its retention policy, perhaps empty, with its spool. Only
-  // such a spool is given back to the template: any other may have been meant for another server.
+  // such a spool goes to the template unasked: any other may have been meant for another server.
   std::optional<std::string> template_policy(std::string_view database) const;
   void set_template_policy(std::string_view database, const std::optional<std::string>& policy) const;
 

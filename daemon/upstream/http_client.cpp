@@ -79,7 +79,8 @@ void HttpClient::open() {
   client_->set_connection_timeout(connect_timeout);
   client_->set_socket_options([this](int socket) { watchdog_.guard(socket); });
   if (proxy) client_->set_proxy(proxy->host, proxy->port);
-  if (proxy && !proxy->user.empty()) client_->set_proxy_basic_auth(proxy->user, proxy->password);
+  has_proxy_password_ = proxy && !proxy->user.empty();
+  if (has_proxy_password_) client_->set_proxy_basic_auth(proxy->user, proxy->password);
 }
 
 std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::string_view body,
@@ -101,6 +102,8 @@ std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::
   request.headers.insert(call.headers.begin(), call.headers.end());
   if (!request.has_header("Host") && contains(server_.host, ":"))
     request.set_header("Host", server_.authority());
+  // Else cpp-httplib would send the proxy's password through the tunnel too.
+  if (server_.tls && has_proxy_password_) request.set_header("Proxy-Authorization", "none");
   // Post() would copy the body twice.
   request.content_length_ = body.size();
   request.content_provider_ = [body](std::size_t offset, std::size_t length, httplib::DataSink& sink) {

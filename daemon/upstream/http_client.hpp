@@ -34,6 +34,7 @@ class HttpClient {
   ProxyConfig proxy_;
   Watchdog& watchdog_;
   std::unique_ptr<httplib::ClientImpl> client_;
+  bool has_proxy_password_ = false;
   Watchdog::Cut cut_ = Watchdog::Cut::none;
 };
 

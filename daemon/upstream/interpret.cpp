@@ -118,7 +118,7 @@ std::uint64_t dropped_count(std::string_view message) {
 Answer interpret(const Response& response, std::string_view lines, WallTime now) {
   if (meaning_of_status(response.status).outcome == Outcome::written) return {.status = response.status};
 
-  const Json json = parse_leniently(response.body);
+  const ParsedJson json = parse_leniently(response.body);
   std::string_view message = string_member(json, "error");
   if (message.empty()) message = string_member(json, "message");
   if (message.empty()) message = trim(response.body);

@@ -30,10 +30,11 @@ void name_by_quotes(std::string_view message, std::string_view lines, Answer& an
 }
 
 // InfluxDB 3 lists every line, or gives the first as one object. Cloud and QuestDB give the first's number.
-void name_by_numbers(const Json& error, std::string_view message, std::string_view lines, Answer& answer) {
+void name_by_numbers(const ParsedJson& error, std::string_view message, std::string_view lines,
+                     Answer& answer) {
   const std::size_t count = split_lines(lines).size();
   std::map<std::size_t, std::string_view> details;
-  const auto add = [&](const Json& entry, const char* key) {
+  const auto add = [&](const ParsedJson& entry, const char* key) {
     const auto number = entry.find(key);
     if (number == entry.end() || !number->is_number_unsigned() || *number < 1 || *number > count)
       return false;
@@ -47,7 +48,7 @@ void name_by_numbers(const Json& error, std::string_view message, std::string_vi
     add(error, "line");
   } else if (data->is_array()) {
     answer.all_named = true;
-    for (const Json& entry : *data) answer.all_named = add(entry, "line_number") && answer.all_named;
+    for (const ParsedJson& entry : *data) answer.all_named = add(entry, "line_number") && answer.all_named;
   } else {
     add(*data, "line_number");
   }
@@ -57,7 +58,8 @@ void name_by_numbers(const Json& error, std::string_view message, std::string_vi
 
 }  // namespace
 
-void name_refused_lines(const Json& error, std::string_view message, std::string_view lines, Answer& answer) {
+void name_refused_lines(const ParsedJson& error, std::string_view message, std::string_view lines,
+                        Answer& answer) {
   if (error.contains("data") || error.contains("line")) {
     name_by_numbers(error, message, lines, answer);
   } else if (error.is_object()) {

@@ -6,6 +6,7 @@
 namespace spillway {
 
 // Finds which of `lines` an error names, by number or by quoting them, and notes them in `answer`.
-void name_refused_lines(const Json& error, std::string_view message, std::string_view lines, Answer& answer);
+void name_refused_lines(const ParsedJson& error, std::string_view message, std::string_view lines,
+                        Answer& answer);
 
 }  // namespace spillway

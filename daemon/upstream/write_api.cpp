@@ -42,7 +42,10 @@ WriteCall write_call(const DatabaseConfig& database) {
   const ConnectionConfig& connection = database.connection;
   WriteCall call{target(database), {connection.headers.begin(), connection.headers.end()}};
   for (const auto& [name, value] : connection.headers) {
-    if (value.size() >= 8) call.secrets.push_back(value);  // Any may be one, but "1" is not.
+    // Any value may be a secret, perhaps after a scheme such as `Bearer`, but "1" is not.
+    for (const std::string& part : {value, value.substr(value.rfind(' ') + 1)}) {
+      if (part.size() >= 8) call.secrets.push_back(part);
+    }
   }
   const auto set_unless_configured = [&](const char* name, std::string value) {
     if (std::ranges::none_of(call.headers,

@@ -60,6 +60,7 @@ void Database::stop(Instant deadline) {
 }
 
 bool Database::close() {
+  const Queue::Append keeps_replays_out(queue_);
   syncing_ = {};
   bool synced = true;
   try {

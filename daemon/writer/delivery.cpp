@@ -26,10 +26,7 @@ std::string_view Delivery::request() {
 
 Delivery::Step Delivery::answered(const Answer& answer) {
   wants_more_lines_ = false;
-  if (!std::exchange(witness_, {}).empty()) {
-    witnessed_ = answer.outcome == Outcome::written || answer.clue == Clue::bad_data;
-    return witnessed_ ? Step::send : Step::retry_later;
-  }
+  if (!witness_.empty()) return witness_answered(answer);
   const Step step = probe_ ? probe_answered(answer) : part_answered(answer);
   return parts_.left() == 0 ? Step::done : step;
 }
@@ -56,7 +53,7 @@ Delivery::Step Delivery::part_answered(const Answer& answer) {
 void Delivery::written() {
   parts_.advance();
   credit_ = full_credit;
-  strikes_ = 0;
+  strikes_ = history_.unexplained_lines = 0;
   witnessed_ = true;
   if (budget_ < narrowing_budget && budget_ > 0) --budget_;
   if (std::size_t& limit = history_.max_request_bytes; limit < 1_GiB) limit += limit / 8 + 1;
@@ -69,7 +66,7 @@ Delivery::Step Delivery::refused(const Answer& answer) {
     } else if (parts_.left() >= tries) {
       probe_ = 0;
       return Step::send;
-    } else if (answer.clue == Clue::web_page) {
+    } else if (answer.clue == Clue::web_page || history_.unexplained_lines + 1 >= tries) {
       wants_more_lines_ = true;
       return Step::misconfigured;
     }
@@ -77,6 +74,12 @@ Delivery::Step Delivery::refused(const Answer& answer) {
 
   const bool out_of_budget = answer.rest_written && budget_ == 0;
   if (answer.rest_written && answer.named.empty() && budget_ > 0) --budget_;
+
+  if (answer.clue == Clue::bad_data) {
+    history_.unexplained_lines = 0;
+  } else if (credit_ == 0 && parts_.size() == 1) {
+    ++history_.unexplained_lines;
+  }
 
   if (!answer.named.empty()) {
     reject_named(answer);
@@ -153,10 +156,19 @@ Delivery::Step Delivery::crashed(const Answer& answer) {
   // The line before is safe to repeat. A later one is sent again when its turn comes.
   const std::span<const Parts::Line> later = parts_.rest().subspan(1);
   witness_ = parts_.previous();
-  if (witness_.empty() && !later.empty())
-    witness_ = later[later.size() - 1 - witnesses_tried_++ % later.size()].text;
+  if (witness_.empty() && !later.empty()) {
+    witness_ = later[later.size() - 1 - failed_witnesses_ % later.size()].text;
+  }
   wants_more_lines_ = witness_.empty();
   return witness_.empty() ? Step::retry_later : Step::send;
+}
+
+Delivery::Step Delivery::witness_answered(const Answer& answer) {
+  witness_ = {};
+  witnessed_ = answer.outcome == Outcome::written || answer.clue == Clue::bad_data;
+  if (witnessed_) return Step::send;
+  wants_more_lines_ = ++failed_witnesses_ >= tries;  // Every line of this batch may be at fault.
+  return Step::retry_later;
 }
 
 void Delivery::give_up(Reason reason, const Answer& answer) {

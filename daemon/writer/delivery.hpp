@@ -23,8 +23,9 @@ class Delivery {
   // What outlasts one Delivery.
   struct History {
     std::size_t max_request_bytes = std::numeric_limits<std::size_t>::max();
-    unsigned crashes = 0;   // Of this batch.
-    unsigned cut_offs = 0;  // In a row.
+    unsigned crashes = 0;            // Of this batch.
+    unsigned cut_offs = 0;           // In a row.
+    unsigned unexplained_lines = 0;  // Refused in a row for no known cause, in batches too small to probe.
   };
 
   enum class Step { send, done, retry_later, misconfigured };
@@ -62,6 +63,7 @@ class Delivery {
   Step crashed(const Answer& answer);
   Step cut_off();
   Step probe_answered(const Answer& answer);
+  Step witness_answered(const Answer& answer);
 
   void written();
   void halve() { parts_.narrow_to(parts_.size() / 2); }
@@ -85,7 +87,7 @@ class Delivery {
 
   // A line that draws 500s is to blame only if another line, the witness, gets through in between.
   std::string_view witness_;
-  unsigned witnesses_tried_ = 0;
+  unsigned failed_witnesses_ = 0;
   unsigned strikes_ = 0;
   bool witnessed_ = true;
 };

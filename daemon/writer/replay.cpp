@@ -38,12 +38,23 @@ void sync(Database& database) {
   if (const std::string error = outcome.get(); !error.empty()) throw std::runtime_error(error);
 }
 
+bool would_drop_lines(const Database& database, std::uint64_t added_bytes) {
+  const SpoolConfig spool = database.config()->spool;
+  // The oldest segment counts whole, however much of it is delivered.
+  const std::uint64_t bytes = database.stats().spool_bytes + 2 * spool.segment_bytes() + added_bytes;
+  return spool.drop_oldest && bytes > spool.max_bytes;
+}
+
 std::uint64_t replay_file(Database& database, const std::string& file) {
   Queue& queue = database.queue();
   if (database.is_finished()) throw std::runtime_error("spillway is stopping");
   if (queue.is_full()) throw std::runtime_error("the queue is full; replay again when it has room");
   Letters letters(file, database.dead_letters().read(file), queue.record_bytes());
   const std::uint64_t lines = letters.records.lines();
+  if (would_drop_lines(database, letters.records.bytes())) {
+    throw std::runtime_error(
+        "more would push lines out of the spool; replay again when it has drained, or raise spool.max_bytes");
+  }
   if (lines > 0) {
     Queue::Append append(queue);
     append.write(letters.records, WallClock::now());

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
 
 #include "spool/format.hpp"
 
@@ -23,20 +22,24 @@ class Tally {
 
   LineNumber head() const { return head_; }
   LineNumber tail() const { return tail_; }
-  std::uint64_t pending() const { return tail_ - head_ - expired_ahead_; }
+  std::uint64_t pending() const { return tail_ - head_ - between(lease_end_, floor_).lines; }
 
   void append(std::uint64_t lines) { tail_ += lines; }
 
   // The lines before `floor` are no longer stored.
   Stretch drop_before(LineNumber floor) {
+    const LineNumber first_kept = std::max(floor_, lease_end_);
     floor_ = std::clamp(floor, floor_, tail_);
-    return expire();
+    step_over_dropped();
+    return between(first_kept, floor_);
   }
 
   // The lines from the head up to `end` do not expire until the lease is changed.
   Stretch lease(LineNumber end) {
+    const Stretch released = between(end, std::min(lease_end_, floor_));
     lease_end_ = end;
-    return expire();
+    step_over_dropped();
+    return released;
   }
 
   // The caller has accounted for the lines from the head up to `end`. Ends the lease.
@@ -46,19 +49,17 @@ class Tally {
   }
 
  private:
-  Stretch expire() {
-    const std::uint64_t gone = floor_ - std::min(floor_, lease_end_);
-    const Stretch fresh{lease_end_ + expired_ahead_, gone - expired_ahead_};
-    expired_ahead_ = gone;
-    if (lease_end_ == head_) lease_end_ = head_ += std::exchange(expired_ahead_, 0);
-    return fresh;
+  static Stretch between(LineNumber first, LineNumber end) { return {first, end - std::min(first, end)}; }
+
+  void step_over_dropped() {
+    const bool has_lease = lease_end_ > head_;
+    if (!has_lease && floor_ > head_) head_ = lease_end_ = floor_;
   }
 
   LineNumber head_;
   LineNumber lease_end_;
   LineNumber floor_ = 0;
   LineNumber tail_;
-  std::uint64_t expired_ahead_ = 0;  // Counted, but beyond the head.
 };
 
 }  // namespace spillway

@@ -126,6 +126,12 @@ TEST_CASE("a variable fills in a value, and cannot alter the structure") {
         StringMap{{"odd", "<a: b, ${c} #d>"}, {"fallback", "xy"}, {"plain", "${NAME} $5"}});
 }
 
+TEST_CASE("an empty variable leaves a key out only if it says so") {
+  set_variable("SPILLWAY_TEST_EMPTY", "");
+  CHECK(contains(faults_of(smallest + "admin: {token: '${SPILLWAY_TEST_EMPTY}'}"), "its variable is empty"));
+  CHECK_FALSE(parse(smallest + "admin: {token: '${SPILLWAY_TEST_EMPTY:-}'}").admin.token);
+}
+
 TEST_CASE("secrets show neither in the settings in effect nor in a fault") {
   const std::string start =
       "listeners: [{listen: 'tcp://:0'}]\ndatabases: {d: {connection: c}}\nconnections:\n  c: ";

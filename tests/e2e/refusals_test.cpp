@@ -132,5 +132,18 @@ TEST_CASE("over their cap the oldest dead letters go, and are counted") {
   CHECK(dead_lines(daemon) == Lines(lines.begin() + evicted, lines.end()));
 }
 
+TEST_CASE("a replay that drop_oldest would destroy is refused, and the letters stay") {
+  FakeUpstream upstream;
+  upstream.answer_with({.status = 503});
+  const Daemon daemon({.url = upstream.url(),
+                       .database = "max_retries: 0, spool: {max_bytes: 64KiB, when_full: drop_oldest}"});
+  for (int round = 0; round < 5; ++round) {
+    enqueue(daemon, Lines(20, line_of_size(1000)));
+    drain(daemon);
+  }
+  CHECK(daemon.command({"replay", "metrics"}).errors == Containing{"raise spool.max_bytes"});
+  CHECK(daemon.database("dead_letters/lines") == 100);
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -151,5 +151,32 @@ TEST_CASE("during the linger a new sender is still served") {
   CHECK(upstream.lines() == Lines{"late v=1 1"});
 }
 
+TEST_CASE("a stop keeps what waiting senders had sent, however full the spool") {
+  FakeUpstream upstream({.up = false});
+  Daemon daemon(
+      {.url = upstream.url(), .listen = "unix://${DIR}/in.sock", .database = "spool: {max_bytes: 1MiB}"});
+  const std::string text = join_lines(Lines(100, line_of_size(1000)));
+  for (int sender = 0; sender < 80; ++sender) daemon.send(text);
+  wait_until_full(daemon);
+  daemon.stop(0);
+  daemon.start();
+  CHECK(daemon.database("lines_recovered") == 8000);
+}
+
+TEST_CASE("an admin client that dawdles does not hold up a stop") {
+  const FakeUpstream upstream;
+  Daemon daemon({.url = upstream.url()});
+  const Socket caller = Socket::connect(daemon.admin_address());
+  caller.send("GET /stats HTTP/1.1\r\nX-Slow: ");
+  daemon.stats();  // Calls are taken in order, so the first has a thread by now.
+  daemon.process().signal(SIGTERM);
+  const auto keep_sending = [&] {
+    caller.send("a");
+    return false;
+  };
+  CHECK_THROWS_AS(wait_until("the daemon to hang up", keep_sending), std::system_error);
+  daemon.wait_for_exit(0);
+}
+
 }  // namespace
 }  // namespace spillway::test

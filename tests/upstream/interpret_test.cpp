@@ -204,5 +204,11 @@ TEST_CASE("Retry-After is seconds or a date, and at most ten minutes") {
   CHECK(wait_for("soon") == 0s);
 }
 
+TEST_CASE("an error that nests without end is read like any other") {
+  const std::string nested = std::string(200'000, '[') + std::string(200'000, ']');
+  const std::string body = R"({"a":)" + nested + R"(,"b":1,"error":"database not found"})";
+  CHECK(interpret({400, body}, "m v=1 1\n", {}).outcome == Outcome::misconfigured);
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -26,6 +26,12 @@ TEST_CASE("a secret that a server repeats is hidden in every form") {
   CHECK(message == "(hidden) is wrong in Basic (hidden)");
 }
 
+TEST_CASE("a token in a configured header is hidden with or without its scheme") {
+  std::string message = "no such token: 0123456789";
+  redact(message, write_call({.connection = {.headers = {{"Authorization", "Bearer 0123456789"}}}}));
+  CHECK(message == "no such token: (hidden)");
+}
+
 TEST_CASE("VictoriaMetrics gets no raw newline inside a string") {
   ByteBuffer scratch;
   CHECK(adapt("a s=\"x\n\ny\" 1\nb v=1 2\n", {.connection = {.api = Api::victoriametrics}}, scratch).lines ==

@@ -148,6 +148,24 @@ TEST_CASE_FIXTURE(Picky, "a lone line that draws 500s waits for another to bear 
   check_exactly_the_bad_lines_are_dead();
 }
 
+TEST_CASE_FIXTURE(Picky, "a batch in which every line draws 500s takes in later lines as witnesses") {
+  refuse({0, 1}, crash);
+  deliver(2);
+  CHECK(stats().lines_pending == 2);
+  deliver(100);
+  check_exactly_the_bad_lines_are_dead();
+}
+
+TEST_CASE_FIXTURE(Picky, "a trickle that is refused for no known cause is held from its third line") {
+  answer_with(unexplained);
+  for (int line = 0; line < 10; ++line) deliver(1);
+  CHECK(stats().state == WriterState::misconfigured);
+  answer_with(written);
+  run_for(1min);
+  CHECK(dead_lines() == lines_numbered(0, 2));
+  CHECK(accepted == lines_numbered(2, 10));
+}
+
 TEST_CASE_FIXTURE(
     Rig, "what is too large is halved, only a 413 rejects a line, and successes grow the size back") {
   config.flush.batch_size = 100;

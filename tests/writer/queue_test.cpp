@@ -64,8 +64,10 @@ TEST_CASE_FIXTURE(Rig, "lines do not expire during an attempt") {
     CHECK(stats().spool_bytes <= 4_KiB);
     return first_answer;
   };
-  add(10);
+  std::optional<Fate> fate;
+  add(10, [&](const Fate& told) { fate = told; });
   run_for(1min);
+  CHECK(fate.value().reason.has_value() == (first_answer.outcome != Outcome::written));
   CHECK(accepted.starts_with(lines_numbered(0, 10)) == (first_answer.outcome == Outcome::written));
   CHECK(accepted.ends_with(lines_numbered(900, 1000)));
   CHECK(stats().lines_delivered == accepted.size() / line_bytes);
@@ -89,9 +91,14 @@ TEST_CASE("property: under any mix of faults each line is delivered, dead or exp
     rig.config.spool = {.max_bytes = 4_KiB, .drop_oldest = true, .max_age = 3s};
     rig.config.flush.max_retries = 3;
     std::size_t awaited = 0;
+    std::size_t wrong_fates = 0;
     const auto add_some = [&] {
       ++awaited;
-      rig.add(1 + random() % 60, [&](const Fate&) { --awaited; });
+      const std::uint64_t lines = 1 + random() % 60;
+      rig.add(lines, [&, text = lines_numbered(rig.added, rig.added + lines)](const Fate& fate) {
+        --awaited;
+        wrong_fates += contains(rig.accepted, text) == fate.reason.has_value() ? 1 : 0;
+      });
     };
     rig.server = [&](std::string_view) {
       if (random() % 8 == 0 && rig.added < 5000) add_some();
@@ -113,6 +120,7 @@ TEST_CASE("property: under any mix of faults each line is delivered, dead or exp
     REQUIRE(stats.lines_skipped[Reason::corrupt] == 0);
     REQUIRE(stats.lines_pending == 0);
     REQUIRE(awaited == 0);
+    REQUIRE(wrong_fates == 0);
   }
 }
 

@@ -46,11 +46,15 @@ class Transaction final : public LineSink {
   // Throws std::system_error if a disk refuses.
   void read(std::string_view body) {
     LineReader reader(listener_.checker(), *this);
-    for (bool last = false; !last && full_ == nullptr; body.remove_prefix(last ? 0 : slice_bytes)) {
-      last = body.size() <= slice_bytes;
-      last ? reader.finish(body) : reader.feed(body.substr(0, slice_bytes));
+    while (!body.empty() && full_ == nullptr && !is_too_large()) {
+      const std::string_view slice = body.substr(0, slice_bytes);
+      body.remove_prefix(slice.size());
+      body.empty() ? reader.finish(slice) : reader.feed(slice);
       const WallTime now = WallClock::now();
-      for (Part& part : parts_) part.append.write(part.inlet.staged(), now);
+      for (Part& part : parts_) {
+        part.bytes += part.inlet.staged().bytes();
+        part.append.write(part.inlet.staged(), now);
+      }
     }
   }
 
@@ -72,6 +76,10 @@ class Transaction final : public LineSink {
   }
 
   Inlet* full_inlet() const { return full_; }
+  bool is_too_large() const {
+    const std::size_t limit = listener_.config().max_request_bytes();
+    return std::ranges::any_of(parts_, [&](const Part& part) { return part.bytes > limit; });
+  }
   bool has_good_lines() const { return routed_ + filtered_ > 0; }
   bool has_bad_lines() const { return !examples_.empty(); }
   Reply complaint(bool rest_was_kept) const {
@@ -79,7 +87,7 @@ class Transaction final : public LineSink {
   }
 
   void publish(bool sync, Receipt& receipt) {
-    for (auto& [inlet, append] : parts_) {
+    for (auto& [inlet, append, bytes] : parts_) {
       const BatchWriter::Settings config = inlet.database().config();
       append.publish(Queue::Append::Origin::received,
                      sync && !config->no_sync ? receipt.expect_fate() : nullptr);
@@ -105,6 +113,7 @@ class Transaction final : public LineSink {
 
     Inlet& inlet;
     Queue::Append append;
+    std::size_t bytes = 0;
   };
 
   bool join(Inlet& inlet) {
@@ -157,6 +166,10 @@ std::shared_ptr<Receipt> spool_request(Listener& listener, WriteRequest request,
   }
   if (Inlet* full = transaction.full_inlet()) {
     return refuse(Reply::error(503, fmt::format("the queue of \"{}\" is full", full->database().name())));
+  }
+  if (transaction.is_too_large()) {
+    return refuse(
+        Reply::error(413, "with timestamps and tags, the lines are over twice max_body_bytes; send fewer"));
   }
   if (transaction.has_bad_lines() && (!request.accept_partial || !transaction.has_good_lines())) {
     return refuse(transaction.complaint(false));

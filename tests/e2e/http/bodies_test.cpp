@@ -122,5 +122,12 @@ TEST_CASE("nothing is kept of a request whose client left before its end") {
   check_nothing_kept(daemon, upstream);
 }
 
+TEST_CASE("a body that its timestamps would swell to many times the limit gets 413") {
+  const FakeUpstream upstream;
+  const Daemon daemon(over_http({.url = upstream.url(), .listener = "max_body_bytes: 1MiB"}));
+  CHECK(post(daemon, write_target, join_lines(Lines(170'000, "a v=1"))).status == 413);
+  check_nothing_kept(daemon, upstream);
+}
+
 }  // namespace
 }  // namespace spillway::test

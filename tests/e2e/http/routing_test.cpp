@@ -142,5 +142,27 @@ TEST_CASE("unsigned: signed rewrites only unsigned fields, and rejects one that 
   CHECK(daemon.database("lines_skipped/rejected") == 1);
 }
 
+TEST_CASE("however full one database is, a stream that writes only to another goes on") {
+  const FakeUpstream up;
+  const FakeUpstream down({.up = false});
+  const Daemon daemon(fmt::format(R"(
+listeners: [{{listen: "unix://${{DIR}}/in.sock", database: metrics}}]
+connections: {{up: {{url: "{}"}}, down: {{url: "{}"}}}}
+databases: {{metrics: {{connection: down, spool: {{max_bytes: 1MiB}}}}, other: {{connection: up}}}}
+routes: [{{measurement: elsewhere, to: [other]}}])",
+                                  up.url(), down.url()));
+  const Socket steady = daemon.connect();
+  steady.send("elsewhere v=1 1\n");
+  daemon.wait_for_database("lines_received", 1, "other");
+  const std::string text = join_lines(Lines(100, line_of_size(1000)));
+  for (int sender = 0; sender < 80; ++sender) daemon.send(text);
+  wait_until("the spool to overshoot",
+             [&] { return std::cmp_greater_equal(daemon.database("spool_bytes"), 5 * mebibyte); });
+
+  steady.send("elsewhere v=2 2\n");
+  CHECK(up.wait_for_lines(2).back() == "elsewhere v=2 2");
+  CHECK(daemon.database("spool_bytes") < 6 * mebibyte);
+}
+
 }  // namespace
 }  // namespace spillway::test
