@@ -25,6 +25,9 @@ add_folder(ingest PUBLIC spillway_writer PRIVATE PkgConfig::libsystemd)
 add_folder(admin PUBLIC spillway_ingest PRIVATE PkgConfig::cpp-httplib)
 add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
 
+# The first includes itself for each instruction set; the second needs the kernel's tcp.h, not libc's.
+set_source_files_properties(protocol/mark_lines.cpp upstream/watchdog.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(spillway ${commands})

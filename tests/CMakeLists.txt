@@ -4,6 +4,7 @@ add_library(doctest_main OBJECT doctest_main.cpp)
 target_link_libraries(doctest_main PUBLIC doctest::doctest spdlog::spdlog)
 target_include_directories(doctest_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(doctest_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(doctest_main PUBLIC -O0)  # Tests take longer to optimise than to run.
 
 # The tests of one folder of daemon/.
 add_custom_target(unit_tests)
@@ -11,7 +12,6 @@ foreach(folder base config ledger protocol spool upstream writer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE doctest_main spillway_${folder})
-  target_compile_options(${folder}_tests PRIVATE -O0)  # They take longer to optimise than to run.
   add_dependencies(unit_tests ${folder}_tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES LABELS unit)
@@ -23,6 +23,17 @@ target_link_libraries(frail_storage PUBLIC spillway_spool)
 target_link_libraries(spool_tests PRIVATE frail_storage)
 target_link_libraries(writer_tests PRIVATE frail_storage)
 target_link_libraries(protocol_tests PRIVATE PkgConfig::libhwy)
+
+# Each runs again on the daemon of each sanitizer's preset. The heavy tests, which measure memory, do not.
+function(add_end_to_end_test name)
+  add_test(NAME ${name} COMMAND ${name}_tests)
+  foreach(preset asan tsan)
+    add_test(NAME ${name}_${preset} COMMAND ${name}_tests --test-suite-exclude=heavy)
+    set_property(TEST ${name}_${preset} PROPERTY ENVIRONMENT
+      SPILLWAY_BINARY=${PROJECT_SOURCE_DIR}/build/${preset}/spillway
+      TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/tsan.supp)
+  endforeach()
+endfunction()
 
 add_subdirectory(support)
 add_subdirectory(e2e)

@@ -155,7 +155,8 @@ void Service::close() {
   loop_.stop();
 }
 
-void Service::when(std::function<bool()> condition, Instant deadline, std::function<void()> next_step) {
+void Service::when(const std::function<bool()>& condition, Instant deadline,
+                   const std::function<void()>& next_step) {
   if (condition() || Clock::now() >= deadline) return next_step();
   poll_step_ = [=, this] { when(condition, deadline, next_step); };
   step_timer_.set(Clock::now() + 5ms);

@@ -26,7 +26,7 @@ class Service {
   void stop_writing(Instant began);
   void stop_answering();
   void close();
-  void when(std::function<bool()> condition, Instant deadline, std::function<void()> next_step);
+  void when(const std::function<bool()>& condition, Instant deadline, const std::function<void()>& next_step);
   bool writers_are_finished();
   void retire_admin();
   bool admins_have_ended() const;

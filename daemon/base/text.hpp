@@ -51,7 +51,7 @@ constexpr bool skip_prefix(std::string_view& text, std::string_view prefix) {
 
 // Returns the end of the copy. In libstdc++ 12, std::ranges::copy would go a byte at a time.
 inline char* put(std::string_view text, char* out) {
-  return std::copy(text.begin(), text.end(), out);
+  return std::copy_n(text.data(), text.size(), out);
 }
 
 // Nothing unless the whole text is a number that fits.

@@ -37,7 +37,7 @@ Kind<std::optional<unsigned>> group();
 std::string print_bytes(std::uint64_t count);
 
 template <class Value>
-Kind<Value> choice(std::vector<Named<Value>> table) {
+Kind<Value> choice(const std::vector<Named<Value>>& table) {
   return {[table](const std::string& word) {
             if (const auto value = value_named(table, word)) return *value;
             std::vector<std::string_view> names(table.size());
@@ -48,7 +48,7 @@ Kind<Value> choice(std::vector<Named<Value>> table) {
 }
 
 template <class Value>
-Kind<std::optional<Value>> unlimited_or(Kind<Value> kind) {
+Kind<std::optional<Value>> unlimited_or(const Kind<Value>& kind) {
   return {[kind](const std::string& word) {
             return word == "unlimited" ? std::nullopt : std::optional(kind.parse(word));
           },

@@ -19,7 +19,7 @@ void Intake::begin(Input input) {
 
 void Intake::take(const Line& line) {
   const Router& router = listener_.router();
-  const Targets& targets = router.targets_for(line, router.defaults());
+  const auto targets = router.targets_for(line, router.defaults());
   if (targets.empty()) {
     ++filtered_;
     return;

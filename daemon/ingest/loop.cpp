@@ -86,7 +86,7 @@ struct Timer::State {
 Timer::Timer(Loop& loop, std::function<void()> on_time)
     : state_(std::make_shared<State>(decltype(State::timer)(loop.state_->context), std::move(on_time))) {}
 
-Timer::~Timer() {
+Timer::~Timer() {  // NOLINT(bugprone-exception-escape): cancelling a timer cannot fail.
   cancel();
 }
 

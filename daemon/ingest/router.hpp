@@ -21,7 +21,7 @@ class Router {
   bool has_routes() const { return !routes_.empty(); }
 
   // Empty if the line is dropped on purpose.
-  const Targets& targets_for(const Line& line, const Targets& otherwise) const {
+  std::span<Inlet* const> targets_for(const Line& line, std::span<Inlet* const> otherwise) const {
     for (const Route& route : routes_) {
       if (route.filter.matches(line)) return route.to;
     }

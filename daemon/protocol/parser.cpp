@@ -39,7 +39,7 @@ void Parser::start(std::string_view text) {
   missing_zeros_.clear();
 }
 
-Parser::Result Parser::finish(bool complete) {
+Parser::Result Parser::finish(bool complete) const {
   if (complete) return Result::complete;
   return string_is_open_ ? Result::open_string : Result::invalid;
 }

@@ -30,7 +30,7 @@ class Parser {
 
  private:
   void start(std::string_view text);
-  Result finish(bool complete);
+  Result finish(bool complete) const;
 
   bool encoding();
   bool series();

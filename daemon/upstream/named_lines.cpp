@@ -8,13 +8,11 @@
 namespace spillway {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // InfluxDB 1 and 2: "unable to parse '<line>': <why>" for each, in order and joined by newlines.
 void name_by_quotes(std::string_view message, std::string_view lines, Answer& answer) {
   constexpr std::string_view opening = "unable to parse '";
   const std::size_t first = message.find(opening);
-  if (first == none || contains(message.substr(0, first), "\"")) return;
+  if (first == std::string_view::npos || contains(message.substr(0, first), "\"")) return;
   message.remove_prefix(first);
   for (std::size_t index = 0; !lines.empty() && !message.empty(); ++index) {
     const std::string_view line = take_line(lines);

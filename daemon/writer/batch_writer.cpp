@@ -76,7 +76,7 @@ bool BatchWriter::lease_batch(const DatabaseConfig& config) {
                    with_.wall_now());
   if (totals_ && batch_.first != from) totals_->flawless = false;
   if (batch_.lines() == 0) return false;
-  if (!totals_) totals_.emplace();
+  if (!totals_) totals_ = Totals{};
   delivery_.emplace(batch_.text.view(), batch_.lines(), history_);
   return true;
 }

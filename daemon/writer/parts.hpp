@@ -34,7 +34,7 @@ class Parts {
   // The last line that was done and not taken out, if any.
   std::string_view previous() const { return next_ > 0 && split_ ? lines_[next_ - 1].text : ""; }
 
-  void narrow_to(std::size_t lines);
+  void narrow_to(std::size_t count);
   // At least one line stays.
   void narrow_to_bytes(std::size_t bytes);
   // The part is done.

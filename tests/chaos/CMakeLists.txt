@@ -8,3 +8,6 @@ target_link_libraries(spillway_chaos PRIVATE chaos_judge CLI11::CLI11)
 
 add_executable(chaos_judge_tests judge_test.cpp)
 target_link_libraries(chaos_judge_tests PRIVATE chaos_judge doctest_main)
+
+add_test(NAME chaos_judge COMMAND chaos_judge_tests)
+add_test(NAME chaos COMMAND spillway_chaos 15)

@@ -143,7 +143,7 @@ TEST_CASE("secrets show neither in the settings in effect nor in a fault") {
   CHECK_FALSE(contains(shown, "s3cret"));
   for (const char* keys :
        {"{url: 'http://a?p=s3cret'}", "{url: 'http://a', token:s3cret}",
-        "{url: 'http://a', token: \"s3cret\\n\"}", "{url: 'http://a', token: '${s3cret'}"}) {
+        R"({url: 'http://a', token: "s3cret\n"})", "{url: 'http://a', token: '${s3cret'}"}) {
     const std::string faults = faults_of(start + keys);
     CHECK(faults != "none");
     CHECK_FALSE(contains(faults, "s3cret"));

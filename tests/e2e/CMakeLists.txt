@@ -6,4 +6,6 @@ target_link_libraries(e2e_tests PRIVATE doctest_main test_support)
 set_source_files_properties(commands_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "SPILLWAY_VERSION=\"${PROJECT_VERSION}\";SPILLWAY_EXAMPLES=\"${PROJECT_SOURCE_DIR}/config\"")
 
+add_end_to_end_test(e2e)
+
 add_subdirectory(http)

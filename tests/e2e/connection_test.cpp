@@ -1,5 +1,8 @@
+#include <sys/socket.h>
+
 #include <filesystem>
 #include <fstream>
+#include <future>
 
 #include "e2e/common.hpp"
 
@@ -67,6 +70,38 @@ TEST_CASE("a TLS server must be vouched for by the configured authority, under i
   CHECK_FALSE(delivers(certificates().server("server"), ""));
   CHECK_FALSE(delivers(certificates().server("server"), trusting("other-ca")));
   CHECK_FALSE(delivers(certificates().server("other-server"), trusting("ca")));
+}
+
+/// Grants the first CONNECT that comes to `proxy`, carries bytes until either side closes, and returns it.
+std::string tunnel(const Socket& proxy, const std::string& server_authority) {
+  const Socket client = proxy.accept();
+  std::string request;
+  while (!contains(request, "\r\n\r\n")) request += client.receive();
+  const Socket server = Socket::connect("tcp://" + server_authority);
+  client.send("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+  const auto carry = [](const Socket& from, const Socket& to) {
+    for (std::string bytes = from.receive(); !bytes.empty(); bytes = from.receive()) to.send(bytes);
+    ::shutdown(to.descriptor(), SHUT_WR);
+  };
+  const auto answers = std::async(std::launch::async, carry, std::cref(server), std::cref(client));
+  carry(client, server);
+  return request;
+}
+
+TEST_CASE("a proxy's password goes to the proxy, and not through its tunnel") {
+  const FakeUpstream upstream(certificates().server("server"));
+  const Socket proxy = Socket::bind("tcp://127.0.0.1:0");
+  REQUIRE(::listen(proxy.descriptor(), 1) == 0);
+  auto connect_request = std::async(std::launch::async, tunnel, std::cref(proxy), upstream.authority());
+  Daemon daemon(
+      {.url = upstream.url(),
+       .connection = fmt::format("tls: {{{}}}, proxy: 'user:secret@{}'", trusting("ca"), proxy.authority())});
+  enqueue(daemon, numbered_lines(1));
+  drain(daemon);
+  daemon.kill();
+  const Containing password{"dXNlcjpzZWNyZXQ="};
+  CHECK(connect_request.get() == password);
+  CHECK(upstream.requests().at(0).header("proxy-authorization") != password);
 }
 
 TEST_CASE("a server that asks for a client certificate gets the configured one") {

@@ -78,7 +78,8 @@ void FrailStorage::sync() {
 
 FrailStorage::Directory& FrailStorage::change_directory() {
   before_change();
-  return versions_.emplace_back(Directory(versions_.back()));
+  versions_.push_back(versions_.back());
+  return versions_.back();
 }
 
 std::unique_ptr<Storage> FrailStorage::after_power_cut(std::mt19937* luck) const {

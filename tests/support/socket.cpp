@@ -88,6 +88,10 @@ Socket Socket::bind(const std::string& address) {
   return socket;
 }
 
+Socket Socket::accept() const {
+  return Socket(checked(::accept(descriptor_, nullptr, nullptr), "accept"));
+}
+
 std::string Socket::authority() const {
   Endpoint local;
   checked(::getsockname(descriptor_, local.address(), &local.size), "getsockname");

@@ -23,6 +23,8 @@ class Socket {
   /// The local "HOST:PORT".
   std::string authority() const;
 
+  Socket accept() const;
+
   /// All of `data`; on a datagram socket, as one datagram.
   void send(std::string_view data) const;
   /// As much as fits without waiting; returns how much that was.
@@ -39,6 +41,7 @@ class Socket {
 
  private:
   Socket(int family, int type);
+  explicit Socket(int descriptor) : descriptor_(descriptor) {}
 
   int descriptor_;
 };

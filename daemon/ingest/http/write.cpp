@@ -59,7 +59,7 @@ class Transaction final : public LineSink {
   }
 
   void take(const Line& line) override {
-    const Targets& targets = listener_.router().targets_for(line, targets_);
+    const auto targets = listener_.router().targets_for(line, targets_);
     ++(targets.empty() ? filtered_ : routed_);
     for (Inlet* inlet : targets) {
       if (join(*inlet)) listener_.router().write(line, inlet->staged());

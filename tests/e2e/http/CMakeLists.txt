@@ -5,3 +5,4 @@ target_link_libraries(http_tests PRIVATE doctest_main test_support Boost::url)
 set_property(SOURCE clients_test.cpp PROPERTY COMPILE_DEFINITIONS
   SPILLWAY_CLIENT_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/clients"
   SPILLWAY_NODE_MODULES="${PROJECT_SOURCE_DIR}/build/clients/node_modules")
+add_end_to_end_test(http)
