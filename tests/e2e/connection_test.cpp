@@ -83,8 +83,9 @@ std::string tunnel(const Socket& proxy, const std::string& server_authority) {
     for (std::string bytes = from.receive(); !bytes.empty(); bytes = from.receive()) to.send(bytes);
     ::shutdown(to.descriptor(), SHUT_WR);
   };
-  const auto answers = std::async(std::launch::async, carry, std::cref(server), std::cref(client));
+  auto answers = std::async(std::launch::async, carry, std::cref(server), std::cref(client));
   carry(client, server);
+  answers.wait();
   return request;
 }
 

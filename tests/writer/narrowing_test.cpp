@@ -1,3 +1,4 @@
+#include <ranges>
 #include <set>
 
 #include "writer/rig.hpp"
@@ -12,7 +13,7 @@ const Answer unexplained{.outcome = Outcome::permanent, .status = 400, .message 
 struct Picky : Rig {
   enum class Names { none, first, all };
 
-  void refuse(std::set<LineNumber> numbers, Answer refusal, Names names = Names::none) {
+  void refuse(std::set<LineNumber> numbers, const Answer& refusal, Names names = Names::none) {
     config.flush.batch_size = 5000;
     bad = std::move(numbers);
     server = [this, refusal, names](std::string_view body) {
@@ -39,11 +40,11 @@ struct Picky : Rig {
   void check_last_values_are_last() const {
     LineNumber expected = added;
     std::set<LineNumber> seen;
-    for (auto number = stored.rbegin(); number != stored.rend(); ++number) {
-      if (!seen.insert(*number).second) continue;
+    for (const LineNumber number : std::views::reverse(stored)) {
+      if (!seen.insert(number).second) continue;
       while (bad.contains(--expected)) {
       }
-      REQUIRE(*number == expected);
+      REQUIRE(number == expected);
     }
     CHECK(seen.size() == added - bad.size());
   }
