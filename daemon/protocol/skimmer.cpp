@@ -28,11 +28,10 @@ std::size_t Skimmer::read(std::string_view text, Line& line) {
 }
 
 void Skimmer::mark(std::string_view text) {
-  const MarkedLines marked = mark_lines(text, marks_);
   base_ = text.data();
   next_ = 0;
-  count_ = marked.marks;
-  all_utf8_ = marked.ascii || count_ == 0 || is_utf8(text.substr(0, marks_[count_ - 1]));
+  count_ = mark_lines(text, marks_);
+  all_utf8_ = count_ == 0 || is_utf8(text.substr(0, marks_[count_ - 1]));
 }
 
 }  // namespace spillway

@@ -25,6 +25,15 @@ Precision guess_unit(std::int64_t time) {
   return Precision::ns;
 }
 
+// A time between 2001 and 2128 shows its unit by its length, and only lacks zeros.
+bool is_recent(std::string_view time, Precision precision) {
+  const auto is_in = [&](Precision unit, std::size_t digits) {
+    return time.size() == digits && (precision == unit || precision == Precision::automatic);
+  };
+  return time.front() >= '1' && time.front() <= '4' &&
+         (is_in(Precision::s, 10) || is_in(Precision::ms, 13) || is_in(Precision::us, 16));
+}
+
 std::string_view print(std::int64_t value, TimestampText& text) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
 }
@@ -32,6 +41,11 @@ std::string_view print(std::int64_t value, TimestampText& text) {
 }  // namespace
 
 std::string_view TimeScale::convert(std::string_view time, Precision precision) {
+  if (is_recent(time, precision)) {
+    text_.fill('0');
+    put(time, text_.data());
+    return {text_.data(), 19};
+  }
   const auto sent = to_integer<std::int64_t>(time);
   if (!sent) return {};
   const Precision guess = guess_unit(*sent);

@@ -75,7 +75,10 @@ class Stamper {
   void set(std::int64_t ns);
   void count_up() {
     ++value_;
-    if (text_[size_ - 1]++ == '9') set(value_);
+    for (std::size_t at = size_; at-- > 0; text_[at] = '0') {
+      if (text_[at]++ != '9') return;
+    }
+    set(value_);  // It needs another digit.
   }
 
   bool counts_ = true;

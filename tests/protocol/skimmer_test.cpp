@@ -13,7 +13,7 @@ namespace {
 template <class Test>
 void with_each_instruction_set(Test test) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    CAPTURE(hwy::TargetName(target));
+    CAPTURE(std::string(hwy::TargetName(target)));
     hwy::SetSupportedTargetsForTest(target);
     hwy::GetChosenTarget().DeInit();
     test();
