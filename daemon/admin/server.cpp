@@ -5,6 +5,7 @@
 
 #include "admin/actions.hpp"
 #include "base/authorization.hpp"
+#include "base/posix.hpp"
 #include "base/socket_file.hpp"
 
 namespace spillway {
@@ -83,9 +84,8 @@ class AdminServer::Server {
   void bind() {
     int listening = -1;
     http_.set_socket_options([&listening, is_unix = address_.is_unix()](int socket) {
-      const int on = 1;
       // Instead of the library's SO_REUSEPORT, which lets two daemons share a port.
-      ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+      set_socket_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
       if (is_unix) SocketFile::keep_private(socket);
       listening = socket;
     });

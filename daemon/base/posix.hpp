@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -37,6 +39,11 @@ std::size_t read_some(const Descriptor& from, char* into, std::size_t size, std:
 
 // Refuses more than `limit` bytes, so that a wrong path such as /dev/zero fails quickly.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
+
+template <class Value>
+void set_socket_option(int socket, int level, int option, const Value& value) {
+  ::setsockopt(socket, level, option, &value, sizeof value);
+}
 
 // Empty if unset.
 std::string_view environment(const char* name);

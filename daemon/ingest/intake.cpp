@@ -35,10 +35,14 @@ void Intake::take(const Line& line) {
   }
 }
 
-Intake::Outlet& Intake::outlet_for(Inlet* inlet) {
+inline Intake::Outlet& Intake::outlet_for(Inlet* inlet) {
   for (Outlet& outlet : outlets_) {
     if (outlet.inlet == inlet) return outlet;
   }
+  return open_outlet(inlet);
+}
+
+Intake::Outlet& Intake::open_outlet(Inlet* inlet) {
   if (input_ != Input::stream) inlet->staged().begin_write();
   return outlets_.emplace_back(Outlet{inlet, input_ == Input::datagram_or_shed && inlet->is_full()});
 }

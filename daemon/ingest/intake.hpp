@@ -36,6 +36,7 @@ class Intake final : public LineSink {
   };
 
   Outlet& outlet_for(Inlet* inlet);
+  Outlet& open_outlet(Inlet* inlet);
 
   Listener& listener_;
   Input input_ = Input::stream;

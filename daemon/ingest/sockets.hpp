@@ -37,9 +37,4 @@ class Sockets {
   std::vector<Inherited> inherited_;
 };
 
-template <class Value>
-void set_socket_option(int socket, int level, int option, const Value& value) {
-  ::setsockopt(socket, level, option, &value, sizeof value);
-}
-
 }  // namespace spillway

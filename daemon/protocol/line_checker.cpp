@@ -47,7 +47,7 @@ LineChecker::Verdict LineChecker::follow_string(std::string_view text) {
   return result == Parser::Result::complete ? Verdict::good : Verdict::bad;
 }
 
-bool LineChecker::set_time(Line& line) {
+inline bool LineChecker::set_time(Line& line) {
   line.time = line.time.empty() ? stamper_->next() : scale_.to_ns(line.time, rules_.precision);
   return !line.time.empty();
 }

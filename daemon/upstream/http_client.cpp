@@ -10,6 +10,8 @@ namespace spillway {
 namespace {
 
 constexpr Millis connect_timeout = 5s;
+// With no distance to cover, a larger one would only keep more pages in use, and out of the CPU's cache.
+constexpr int loopback_buffer_bytes = 128 << 10;
 
 std::unique_ptr<httplib::ClientImpl> make_tls_client(const ServerUrl& server, const TlsConfig& tls) {
   auto client = std::make_unique<httplib::SSLClient>(server.host, server.port, tls.cert_file, tls.key_file);
@@ -77,7 +79,10 @@ void HttpClient::open() {
   client_->set_url_encode(false);
   client_->set_decompress(false);
   client_->set_connection_timeout(connect_timeout);
-  client_->set_socket_options([this](int socket) { watchdog_.guard(socket); });
+  client_->set_socket_options([this, is_near = !proxy && is_loopback(server_.host)](int socket) {
+    watchdog_.guard(socket);
+    if (is_near) set_socket_option(socket, SOL_SOCKET, SO_SNDBUF, loopback_buffer_bytes);
+  });
   if (proxy) client_->set_proxy(proxy->host, proxy->port);
   has_proxy_password_ = proxy && !proxy->user.empty();
   if (has_proxy_password_) client_->set_proxy_basic_auth(proxy->user, proxy->password);
