@@ -32,6 +32,7 @@ Service::Service(std::filesystem::path config_path, const Config& config)
 }
 
 int Service::run() {
+  release_library_pages();
   spdlog::info("spillway {} is ready", version);
   supervisor_.ready();
   loop_.run();

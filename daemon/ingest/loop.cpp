@@ -16,6 +16,7 @@ using boost::system::error_code;
 
 // Short enough for the smallest socket buffers: Linux's default holds about 270 small datagrams.
 constexpr auto gathering_time = 250us;
+constexpr int few_reads = 64;
 
 }  // namespace
 
@@ -28,10 +29,18 @@ struct Loop::State {
     });
   }
 
+  // A timer would not do: each packet would still wake the loop.
+  void end_turn() {
+    const bool is_busy = someone_waits || small_reads > few_reads;
+    someone_waits = false;
+    small_reads = 0;
+    if (!is_busy) std::this_thread::sleep_for(gathering_time);
+  }
+
   asio::io_context context{1};
   asio::signal_set signals{context};
   std::function<void(int)> on_signal;
-  bool found_little = false;
+  int small_reads = 0;
   bool someone_waits = false;
 };
 
@@ -40,11 +49,7 @@ Loop::~Loop() = default;
 
 void Loop::run() {
   const auto keep_running = asio::make_work_guard(state_->context);
-  while (state_->context.run_one() > 0) {
-    state_->context.poll();
-    const bool hurry = std::exchange(state_->someone_waits, false);
-    if (std::exchange(state_->found_little, false) && !hurry) std::this_thread::sleep_for(gathering_time);
-  }
+  state_->context.run();
 }
 
 void Loop::stop() {
@@ -54,7 +59,7 @@ void Loop::post(std::function<void()> task) {
   asio::post(state_->context, std::move(task));
 }
 void Loop::found_little() {
-  state_->found_little = true;
+  if (state_->small_reads++ == 0) asio::post(state_->context, [this] { state_->end_turn(); });
 }
 void Loop::someone_waits() {
   state_->someone_waits = true;
