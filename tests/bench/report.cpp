@@ -149,7 +149,7 @@ void Report::idle(const Scenario& scenario) {
     const pid_t process = trial.relay().process().pid();
     const std::size_t at_start = resident_memory(process);
     trial.run();
-    std::this_thread::sleep_for(1500ms);  // Past the timers that the last lines started.
+    std::this_thread::sleep_for(4s);  // Past the timers that the last lines started.
     const Seconds watched = 5s * settings_.scale;
     const Seconds before = trial.relay_cpu();
     std::this_thread::sleep_for(watched);
