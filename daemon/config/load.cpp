@@ -21,10 +21,29 @@ std::string_view syntax_hint(const ConfigText& text, int line_index) {
   if (contains(line, "\t")) return "; YAML is indented with spaces, not tabs";
   if (contains(line, "${")) return "; inside { } or [ ], put a ${NAME} in quotes";
   if (trim(line).starts_with('*')) return "; write \"*\" in quotes";
+  if (line.starts_with("```")) return "; remove the Markdown fence";
   return "";
 }
 
+// It comes with text that is pasted from a web page, and YAML takes it for part of a word.
+void refuse_no_break_spaces(const ConfigText& text) {
+  std::string_view rest = text.yaml;
+  for (int number = 1; !rest.empty(); ++number) {
+    const std::string_view line = take_until(rest, '\n');
+    if (!contains(line.substr(0, line.find_first_of("#\"'")), "\u00A0")) continue;
+    throw ConfigError(fmt::format("{}:{}: holds a no-break space; type a plain one, or quote the value",
+                                  text.name, number));
+  }
+}
+
+// yaml-cpp does not take a lone carriage return for a line break, as YAML says it is.
+ConfigText with_plain_line_ends(ConfigText text) {
+  if (!contains(text.yaml, "\n")) std::ranges::replace(text.yaml, '\r', '\n');
+  return text;
+}
+
 YAML::Node parse_yaml(const ConfigText& text) {
+  refuse_no_break_spaces(text);
   try {
     std::vector<YAML::Node> documents;
     for (const YAML::Node& document : YAML::LoadAll(text.yaml)) {
@@ -41,7 +60,7 @@ YAML::Node parse_yaml(const ConfigText& text) {
 // Returns the settings in effect.
 std::string read_document(const ConfigText& text, const Section::Reader& reader) {
   Document document{text.name, text.directory};
-  Section root(document, parse_yaml(text));
+  Section root(document, parse_yaml(with_plain_line_ends(text)));
   reader(root);
   if (document.faults.empty()) return YAML::Dump(root.shown());
 

@@ -20,6 +20,7 @@ constexpr bool is_control(char c) {
 Parser::Result Parser::parse(std::string_view text) {
   start(text);
   const Result result = finish(encoding() && series() && field() && rest_of_line());
+  if (result == Result::invalid) blame_carriage_return();
   if (result == Result::complete && !missing_zeros_.empty()) add_missing_zeros();
   return result;
 }
@@ -128,6 +129,13 @@ bool Parser::name(bool ends_at_equals, std::string_view if_missing) {
     backslashes = c == '\\' ? backslashes + 1 : 0;
   }
   return position_ > start || fail(if_missing, start);
+}
+
+// Lines that end in CR alone run together, and would be blamed for whatever comes before it.
+void Parser::blame_carriage_return() {
+  const std::size_t offset = text_.find('\r', fault_offset_);
+  if (offset < text_.find_first_of(", \"", fault_offset_))
+    fail("a carriage return does not end a line; use LF or CRLF", offset);
 }
 
 void Parser::add_missing_zeros() {

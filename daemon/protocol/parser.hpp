@@ -39,6 +39,7 @@ class Parser {
   bool string_rest();
   bool rest_of_line();
   bool name(bool ends_at_equals, std::string_view if_missing);
+  void blame_carriage_return();
   void add_missing_zeros();
 
   bool at(char c) const { return position_ < text_.size() && text_[position_] == c; }

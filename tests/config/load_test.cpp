@@ -85,12 +85,20 @@ TEST_CASE("each kind of fault names its cause") {
       {smallest + "admin: {token: a, token_file: b}\n", "cannot be set together with token"},
       {smallest + "admin: {token_file: /nowhere}\n", "cannot open /nowhere"},
       {smallest + "state_directory: ${SPILLWAY_TEST_UNSET}\n", "the variable SPILLWAY_TEST_UNSET is not set"},
+      {smallest + "max_databases:\u00A05\n", "f.yaml:7: holds a no-break space"},
+      {"```yaml\n" + smallest, "Markdown fence"},
       {smallest + "defaults: &loop {<<: *loop}\n", "too many keys or merges"},
   };
   for (const auto& [yaml, cause] : cases) {
     const std::string faults = faults_of(yaml);
     CHECK_MESSAGE(contains(faults, cause), faults);
   }
+}
+
+TEST_CASE("lines may end in a carriage return alone") {
+  std::string yaml = smallest;
+  std::ranges::replace(yaml, '\n', '\r');
+  CHECK(parse(yaml).in_effect == parse(smallest).in_effect);
 }
 
 TEST_CASE("a database's own keys win over the defaults, key by key") {

@@ -119,5 +119,10 @@ TEST_CASE("the lines of one request share a stamp, rounded to its precision") {
   CHECK(stamper.next() == "1800000000987000000");
 }
 
+TEST_CASE("lines that end in a carriage return alone are refused for that") {
+  CHECK(read_whole("m v=1 1\rm v=2 2\r").causes.at(0) ==
+        "8: a carriage return does not end a line; use LF or CRLF");
+}
+
 }  // namespace
 }  // namespace spillway::test
