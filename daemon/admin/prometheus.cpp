@@ -50,8 +50,9 @@ class Families {
 
   void skips(std::span<const Reason> reasons) {
     family("lines_skipped_total", "Lines that will not be delivered.", [&](const Stats& stats, auto emit) {
-      for (const Reason reason : reasons)
+      for (const Reason reason : reasons) {
         emit(stats.lines_skipped[reason], label("reason", reason_names[reason]));
+      }
     });
   }
 

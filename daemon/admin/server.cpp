@@ -146,8 +146,9 @@ class AdminServer::Server {
   }
 
   AdminReply act(const Request& request) {
-    if (!is_trusted(request))
+    if (!is_trusted(request)) {
       return AdminReply::error(403, "only for local callers, or with the admin token");
+    }
     std::vector<Database*> databases = daemon_.databases();
     if (request.has_param("database") || request.path == "/replay") {
       const std::string name = request.get_param_value("database");

@@ -64,8 +64,9 @@ Json describe(const LedgerStats& ledger, bool with_text) {
             {"duplicates", ledger.duplicates},
             {"readers", Json::array()},
             {"recent", Json::array()}};
-  for (const auto& reader : ledger.readers)
+  for (const auto& reader : ledger.readers) {
     json["readers"].push_back({{"reader", reader.name}, {"held", reader.held}});
+  }
   for (const SkipEntry& skip : ledger.recent) json["recent"].push_back(describe(skip, with_text));
   return json;
 }
@@ -78,8 +79,9 @@ std::string stats_json(const Snapshot& snapshot, bool with_text) {
             {"listeners", Json::array()},
             {"databases", Json::object()}};
   for (const ListenerStats& listener : snapshot.listeners) json["listeners"].push_back(describe(listener));
-  for (const auto& [name, database] : snapshot.databases)
+  for (const auto& [name, database] : snapshot.databases) {
     json["databases"][name] = describe(database, with_text);
+  }
   json["skip_ledger"] = describe(snapshot.ledger, with_text);
   json["reload"] = {{"succeeded", snapshot.reload.succeeded},
                     {"failed", snapshot.reload.failed},

@@ -57,8 +57,9 @@ void Service::lock_state_directory(const Config& config) {
 
 // All that can fail comes before anything changes.
 void Service::configure(const Config& config) {
-  if (config.state_directory != state_path_)
+  if (config.state_directory != state_path_) {
     throw std::runtime_error("changing state_directory needs a restart");
+  }
   Ingest::Opened listeners = ingest_.prepare(config);
   std::unique_ptr<AdminServer> admin;
   if (!admin_ || config.admin.listen != admin_listen_) {
@@ -180,8 +181,9 @@ Snapshot Service::snapshot() const {
   Snapshot snapshot{.uptime = std::chrono::duration_cast<Millis>(Clock::now() - started_)};
   // In the order that lines travel, so that no stage seems to lag behind the one before it.
   snapshot.listeners = ingest_.stats();
-  for (const Database* database : catalog_.active())
+  for (const Database* database : catalog_.active()) {
     snapshot.databases.emplace(database->name(), database->stats());
+  }
   snapshot.ledger = reporter_.stats();
   snapshot.unclaimed_spools = catalog_.unclaimed_spools();
   const std::scoped_lock lock(reload_mutex_);

@@ -9,8 +9,9 @@ namespace spillway {
 bool carries_token(std::string_view authorization, const Secret& token) {
   const std::string_view scheme = take_until(authorization, ' ');
   const bool basic = boost::iequals(scheme, "Basic");
-  if (!token || (!basic && !boost::iequals(scheme, "Token") && !boost::iequals(scheme, "Bearer")))
+  if (!token || (!basic && !boost::iequals(scheme, "Token") && !boost::iequals(scheme, "Bearer"))) {
     return false;
+  }
 
   const std::string credentials = basic ? from_base64(trim(authorization)) : std::string(trim(authorization));
   std::string_view after_user = credentials;

@@ -52,8 +52,9 @@ void SocketFile::keep_private(int socket) {
 }
 
 void SocketFile::allow(unsigned mode, std::optional<unsigned> group) const {
-  if (group && ::chown(path_.c_str(), static_cast<uid_t>(-1), *group) != 0)
+  if (group && ::chown(path_.c_str(), static_cast<uid_t>(-1), *group) != 0) {
     throw_errno("cannot set the group of", path_);
+  }
   if (::chmod(path_.c_str(), mode) != 0) throw_errno("cannot set the mode of", path_);
 }
 

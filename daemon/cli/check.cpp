@@ -28,8 +28,9 @@ std::uint64_t most_disk(const Config& config) {
   }
   std::uint64_t bytes = 0;
   for (const DatabaseConfig& database : config.databases) bytes += most_disk(database, largest_write);
-  if (config.database_template)
+  if (config.database_template) {
     bytes += config.max_databases * most_disk(*config.database_template, largest_write);
+  }
   return bytes;
 }
 

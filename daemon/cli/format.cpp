@@ -21,13 +21,15 @@ std::string rounded_size(std::uint64_t bytes) {
 void print_table(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const Row& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at)
+    for (std::size_t at = 0; at < row.size(); ++at) {
       widths[at] = std::max(widths[at], printable(row[at]).size());
+    }
   }
   for (const Row& row : rows) {
     std::string line;
-    for (std::size_t at = 0; at < row.size(); ++at)
+    for (std::size_t at = 0; at < row.size(); ++at) {
       line += fmt::format("{:{}}  ", printable(row[at]), widths[at]);
+    }
     fmt::print("{}\n", trim(line));
   }
 }
@@ -36,8 +38,9 @@ void print_table(const std::vector<Row>& rows) {
 void print_raw(std::string_view bytes) {
   static const bool to_terminal = ::isatty(STDOUT_FILENO) != 0;
   while (to_terminal && !bytes.empty()) fmt::print("{}\n", printable(take_until(bytes, '\n')));
-  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, stdout) != 1)
+  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, stdout) != 1) {
     throw_errno("cannot write", "the output");
+  }
 }
 
 }  // namespace spillway::cli

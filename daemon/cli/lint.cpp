@@ -52,8 +52,9 @@ bool lint_file(const std::string& file, LineChecker& checker, bool dump) {
   Findings findings(name, dump);
   LineReader reader(checker, findings);
   std::string block(128_KiB, '\0');
-  while (const std::size_t count = read_some(input, block.data(), block.size(), name))
+  while (const std::size_t count = read_some(input, block.data(), block.size(), name)) {
     reader.feed({block.data(), count});
+  }
   reader.finish();
 
   if (const auto [count, unit] = checker.take_suspects(); count > 0) {

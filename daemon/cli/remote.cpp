@@ -14,8 +14,10 @@ RemoteAnswer ask_daemon(const Options& options, const std::string& method, const
   const auto [status, body] =
       call_admin(parse_whereabouts(find_config(options.config)).admin, method, path + query, timeout);
   RemoteAnswer answer{status == 200, parse_leniently(body)};
-  if (answer.good || (answer.json.is_object() && (answer.json.size() > 1 || !answer.json.contains("error"))))
+  if (answer.good ||
+      (answer.json.is_object() && (answer.json.size() > 1 || !answer.json.contains("error")))) {
     return answer;
+  }
   const std::string_view error = string_member(answer.json, "error");
   throw std::runtime_error(error.empty() ? fmt::format("the daemon answered {}", status)
                                          : std::string(error));

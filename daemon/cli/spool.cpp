@@ -57,8 +57,9 @@ int spool(const Options& options) {
   for (const std::string& database : databases) {
     if (options.dump) {
       const std::uint64_t missing = dump_waiting_lines(*disk_storage(state.spool_of(database)));
-      if (missing > 0)
+      if (missing > 0) {
         fmt::print(stderr, "left out {}: damaged, or delivered meanwhile\n", counted(missing, "line"));
+      }
     } else if (options.dead) {
       DeadLetters letters(disk_storage(state.dead_letters_of(database)));
       for (const std::string& file : letters.close_files()) print_raw(letters.read(file));

@@ -75,12 +75,14 @@ void print_errors(const ParsedJson& stats) {
   };
   for (const auto& [name, database] : stats.at("databases").items()) {
     add(name, database.at("last_error"));
-    if (database.at("spool_error").is_string())
+    if (database.at("spool_error").is_string()) {
       rows.push_back({name, "now", "", text(database, "spool_error")});
+    }
   }
   add("reload", stats.at("reload").at("last_error"));
-  for (const ParsedJson& name : stats.at("unclaimed_spools"))
+  for (const ParsedJson& name : stats.at("unclaimed_spools")) {
     rows.push_back({name, "now", "", "no database claims this spool"});
+  }
   if (rows.size() == 1) return;
   fmt::print("\n");
   print_table(rows);

@@ -92,8 +92,9 @@ ServerUrl parse_server_url(std::string_view text) {
 
 ServerUrl parse_proxy_url(std::string_view text) {
   ServerUrl proxy = parse_server_url(fmt::format("{}{}", contains(text, "://") ? "" : "http://", text));
-  if (proxy.tls)
+  if (proxy.tls) {
     throw std::runtime_error("must be an http:// proxy; https:// servers are tunnelled through it");
+  }
   return proxy;
 }
 

@@ -79,8 +79,9 @@ std::string read_document(const ConfigText& text, const Section::Reader& reader)
 ConfigText find_config(const fs::path& path) {
   const fs::path file = path.empty() ? "/etc/spillway/spillway.yaml" : path;
   try {
-    if (path.empty() && !fs::exists(file))
+    if (path.empty() && !fs::exists(file)) {
       return {"built-in configuration", built_in_config, fs::current_path()};
+    }
     return {file, read_file(file, max_file_bytes), fs::absolute(file).parent_path()};
   } catch (const std::system_error& error) {
     throw ConfigError(error.what());

@@ -20,8 +20,9 @@ void read_database_names(Section& section, const std::string& key, const Config&
   std::vector<std::string> known(config.databases.size());
   std::ranges::transform(config.databases, known.begin(), &DatabaseConfig::name);
   section.read(key, names, name_among(std::move(known), "database"));
-  if (std::set(names.begin(), names.end()).size() < names.size())
+  if (std::set(names.begin(), names.end()).size() < names.size()) {
     section.fault(key, "names a database twice");
+  }
 }
 
 void forbid(Section& section, std::initializer_list<const char*> keys, const std::string& cause) {

@@ -32,8 +32,9 @@ Kind<std::string> header_name() {
             const auto is_token = [](unsigned char c) {
               return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
             };
-            if (name.empty() || !std::ranges::all_of(name, is_token))
+            if (name.empty() || !std::ranges::all_of(name, is_token)) {
               throw std::runtime_error("is not a header's name");
+            }
             for (const char* own : {"Content-Length", "Content-Encoding", "Transfer-Encoding"}) {
               if (boost::iequals(name, own)) throw std::runtime_error("is set by spillway itself");
             }
@@ -106,18 +107,21 @@ void read_write_options(Section& section, DatabaseConfig& database) {
   // The defaults may serve databases of several APIs, so only a database's own key can be out of place.
   const auto applies = [&](const char* key, Api api, std::string_view api_name) {
     if (database.connection.api == api) return true;
-    if (section.has(key) && section.has_own(key))
+    if (section.has(key) && section.has_own(key)) {
       section.fault(key, fmt::format("is only for api: {}", api_name));
+    }
     return false;
   };
-  if (applies("retention_policy", Api::v1, "v1"))
+  if (applies("retention_policy", Api::v1, "v1")) {
     section.read("retention_policy", write.retention_policy, text());
+  }
   if (applies("consistency", Api::v1, "v1")) {
     section.read("consistency", write.consistency,
                  name_among({"any", "one", "quorum", "all"}, "consistency level"));
   }
-  if (applies("accept_partial", Api::v3, "v3"))
+  if (applies("accept_partial", Api::v3, "v3")) {
     section.read("accept_partial", write.accept_partial, boolean());
+  }
   if (applies("no_sync", Api::v3, "v3")) section.read("no_sync", write.no_sync, boolean());
 }
 

@@ -87,8 +87,9 @@ Section Section::child(const std::string& key) {
   Section part(*document_, path_of(key), first == entries_.end() ? line_ : first->line);
   for (auto entry = first; entry != entries_.end(); ++entry) {
     // A fallback such as `spool: false` is overruled by a mapping.
-    if (entry->key == key && (entry == first || entry->value.IsMap()))
+    if (entry->key == key && (entry == first || entry->value.IsMap())) {
       part.add_layer(entry->value, entry->own);
+    }
   }
   return part;
 }

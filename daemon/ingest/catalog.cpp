@@ -67,8 +67,9 @@ void Catalog::prepare(const Config& config) {
 void Catalog::open(const Wanted& wanted) {
   const DatabaseConfig& config = wanted.config;
   try {
-    if (config.spool.on_disk && !state_.locked())
+    if (config.spool.on_disk && !state_.locked()) {
       throw std::runtime_error("the state directory cannot be written");
+    }
     const auto entry = entries_.find(config.name);
     if (entry == entries_.end()) {
       entries_.emplace(config.name, std::make_unique<Entry>(*this, config));
@@ -94,8 +95,9 @@ void Catalog::apply(const Config& config) {
   std::vector<std::string> unclaimed;
   for (const std::string& name : state_.locked() ? state_.databases() : std::vector<std::string>()) {
     const auto entry = entries_.find(name);
-    if (entry != entries_.end() && entry->second->active && entry->second->database.config()->spool.on_disk)
+    if (entry != entries_.end() && entry->second->active && entry->second->database.config()->spool.on_disk) {
       continue;
+    }
     if (!state_.holds_waiting_lines(name)) continue;
     spdlog::warn(
         "no database claims the spool in {}, so its lines are not sent. Configure a database named "
@@ -133,8 +135,9 @@ void Catalog::publish() {
 Inlet* Catalog::find(const std::string& name) {
   const auto is_configured = [](const Entry& entry) { return entry.active && !entry.template_policy; };
   const auto own = entries_.find(name);
-  if (own != entries_.end() && own->second->active)
+  if (own != entries_.end() && own->second->active) {
     return is_configured(*own->second) ? &own->second->inlet : nullptr;
+  }
 
   Inlet* found = nullptr;
   for (const auto& [key, entry] : entries_) {
@@ -164,8 +167,9 @@ std::variant<Inlet*, Catalog::Miss> Catalog::from_template(const std::string& da
   if (!StateDirectory::fits_in_a_path(name) || !is_utf8(name) || has_control(name)) {
     return Miss{400, "a database's name must be one short line of UTF-8"};
   }
-  if (!policy.empty() && template_->connection.api == Api::victoriametrics)
+  if (!policy.empty() && template_->connection.api == Api::victoriametrics) {
     return cannot_honour(database, policy);
+  }
   const auto is_made = [](const auto& entry) {
     return entry.second->active && entry.second->template_policy;
   };

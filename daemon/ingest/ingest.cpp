@@ -18,10 +18,12 @@ std::size_t raise_descriptor_limit() {
 }
 
 std::unique_ptr<Listener> make_listener(Commons& commons, BoundSocket socket, const ListenerConfig& config) {
-  if (config.listen.is_datagram())
+  if (config.listen.is_datagram()) {
     return std::make_unique<DatagramListener>(commons, std::move(socket), config);
-  if (config.listen.transport == Transport::http)
+  }
+  if (config.listen.transport == Transport::http) {
     return std::make_unique<HttpListener>(commons, std::move(socket), config);
+  }
   return std::make_unique<StreamListener>(commons, std::move(socket), config);
 }
 

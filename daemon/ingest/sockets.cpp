@@ -78,8 +78,9 @@ BoundSocket bind(const ListenerConfig& config) {
     set_socket_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
     set_socket_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
   }
-  if (address.transport == Transport::udp)
+  if (address.transport == Transport::udp) {
     set_socket_option(socket, SOL_SOCKET, SO_RCVBUF, datagram_buffer_bytes);
+  }
   if (::bind(socket, endpoint.get(), endpoint.size) != 0) fail();
   if (address.is_unix()) {
     bound.file = std::make_unique<SocketFile>(address.path);
@@ -103,8 +104,9 @@ BoundSocket Sockets::open(const ListenerConfig& config) {
     if (!is_bound_to(descriptor.get(), config.listen)) continue;
     // The original stays, in case one reload removes the listener and another brings it back.
     Descriptor copy(::fcntl(descriptor.get(), F_DUPFD_CLOEXEC, 0));
-    if (!copy || ::fcntl(copy.get(), F_SETFL, O_NONBLOCK) != 0)
+    if (!copy || ::fcntl(copy.get(), F_SETFL, O_NONBLOCK) != 0) {
       throw_errno("cannot use", config.listen.text());
+    }
     used = true;
     return {std::move(copy), config.listen, nullptr, true};
   }

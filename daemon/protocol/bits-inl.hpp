@@ -126,8 +126,9 @@ class Between {
     for (int distance = 1; distance < 64; distance *= 2) marks = marks ^ hn::ShiftLeftSame(marks, distance);
     Word starts_inside = top_bits(marks) << 1 | carry_;
     HWY_UNROLL(4)
-    for (Word distance = 1; distance <= block_words; distance *= 2)
+    for (Word distance = 1; distance <= block_words; distance *= 2) {
       starts_inside ^= starts_inside << distance;
+    }
     carry_ = starts_inside >> block_words & 1;
     return marks ^ from_flags(starts_inside);
   }

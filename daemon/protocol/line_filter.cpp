@@ -8,8 +8,9 @@
 namespace spillway {
 
 Pattern::Pattern(std::string_view text) {
-  for (auto stars = std::ranges::count(text, '*'); stars > 0; --stars)
+  for (auto stars = std::ranges::count(text, '*'); stars > 0; --stars) {
     pieces_.emplace_back(take_until(text, '*'));
+  }
   pieces_.emplace_back(text);
 }
 

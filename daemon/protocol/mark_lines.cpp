@@ -84,8 +84,9 @@ HWY_INLINE std::size_t first_fault(const BitGrammar::Verdict& verdict, std::stri
     for (Word doubts = irregular[index] | unusual_ends[index]; doubts != 0; doubts &= doubts - 1) {
       const int bit = std::countr_zero(doubts);
       // Booleans, exponents, unsigned and long numbers are checked one by one.
-      if ((irregular[index] >> bit & 1) != 0 || !ends_in_tidy_value(text.substr(0, base + bit)))
+      if ((irregular[index] >> bit & 1) != 0 || !ends_in_tidy_value(text.substr(0, base + bit))) {
         return base + bit;
+      }
     }
   }
   return base;

@@ -134,8 +134,9 @@ bool Parser::name(bool ends_at_equals, std::string_view if_missing) {
 // Lines that end in CR alone run together, and would be blamed for whatever comes before it.
 void Parser::blame_carriage_return() {
   const std::size_t offset = text_.find('\r', fault_offset_);
-  if (offset < text_.find_first_of(", \"", fault_offset_))
+  if (offset < text_.find_first_of(", \"", fault_offset_)) {
     fail("a carriage return does not end a line; use LF or CRLF", offset);
+  }
 }
 
 void Parser::add_missing_zeros() {

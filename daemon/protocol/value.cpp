@@ -53,8 +53,9 @@ ValueCheck check_float(std::string_view value) {
   const bool has_exponent = skip_one_of(rest, 'e', 'E');
   if (has_exponent) skip_one_of(rest, '+', '-');
   const std::size_t exponent = skip_digits(rest);
-  if (!rest.empty() || whole + fraction == 0 || (has_exponent && exponent == 0))
+  if (!rest.empty() || whole + fraction == 0 || (has_exponent && exponent == 0)) {
     return {.fault = not_a_value};
+  }
 
   const bool surely_in_range = whole < 200 && exponent < 3;
   if (!surely_in_range && overflows(value)) return {.fault = "float is out of range"};

@@ -41,8 +41,9 @@ void read_batch(LogCursor& cursor, LineNumber from, LineNumber to, const BatchLi
       write_start = batch.end;
       bytes_before_write = batch.text.size();
     }
-    if (add_lines(*record, std::min(header.end(), header.one_write ? to : line_bound), limits, batch))
+    if (add_lines(*record, std::min(header.end(), header.one_write ? to : line_bound), limits, batch)) {
       continue;
+    }
 
     // A write that does not fit here may fit in a batch of its own.
     if (header.one_write && write_start - batch.first >= limits.min_lines) {

@@ -39,8 +39,9 @@ class DiskFile final : public File {
   }
 
   void truncate(std::uint64_t size) override {
-    if (::ftruncate(file_.get(), static_cast<off_t>(size)) != 0)
+    if (::ftruncate(file_.get(), static_cast<off_t>(size)) != 0) {
       throw_errno("cannot truncate", path_.native());
+    }
   }
 
   void sync() override {

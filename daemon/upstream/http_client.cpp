@@ -105,8 +105,9 @@ std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::
   request.method = "POST";
   request.path = server_.path + call.target;
   request.headers.insert(call.headers.begin(), call.headers.end());
-  if (!request.has_header("Host") && contains(server_.host, ":"))
+  if (!request.has_header("Host") && contains(server_.host, ":")) {
     request.set_header("Host", server_.authority());
+  }
   // Else cpp-httplib would send the proxy's password through the tunnel too.
   if (server_.tls && has_proxy_password_) request.set_header("Proxy-Authorization", "none");
   // Post() would copy the body twice.

@@ -18,8 +18,9 @@ void name_by_quotes(std::string_view message, std::string_view lines, Answer& an
     const std::string_view line = take_line(lines);
     std::string_view rest = message;
     if (!skip_prefix(rest, opening) || !skip_prefix(rest, line.substr(0, line.size() - 1)) ||
-        !skip_prefix(rest, "': "))
+        !skip_prefix(rest, "': ")) {
       continue;
+    }
     const std::string_view why = take_until(rest, '\n');
     answer.named.push_back({index, "unable to parse: " + std::string(why.substr(0, why.rfind(" dropped=")))});
     message = rest;
@@ -34,8 +35,9 @@ void name_by_numbers(const ParsedJson& error, std::string_view message, std::str
   std::map<std::size_t, std::string_view> details;
   const auto add = [&](const ParsedJson& entry, const char* key) {
     const auto number = entry.find(key);
-    if (number == entry.end() || !number->is_number_unsigned() || *number < 1 || *number > count)
+    if (number == entry.end() || !number->is_number_unsigned() || *number < 1 || *number > count) {
       return false;
+    }
     const std::string_view detail = string_member(entry, "error_message");
     details.emplace(number->get<std::size_t>() - 1, detail.empty() ? message : detail);
     return true;
@@ -50,8 +52,9 @@ void name_by_numbers(const ParsedJson& error, std::string_view message, std::str
   } else {
     add(*data, "line_number");
   }
-  for (const auto& [index, detail] : details)
+  for (const auto& [index, detail] : details) {
     answer.named.push_back({index, std::string(shorten(detail, 4096))});
+  }
 }
 
 }  // namespace

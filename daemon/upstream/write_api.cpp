@@ -88,8 +88,9 @@ std::string advice(const Answer& answer, const DatabaseConfig& database) {
                        database.connection.password ? "username and password" : "token", key);
   }
   if (answer.status == 407) return fmt::format("Check {}.proxy.", key);
-  if (answer.status < 400)
+  if (answer.status < 400) {
     return fmt::format("Redirects are not followed; set {}.url to the final address.", key);
+  }
   if (contains(answer.message, "retention policy")) {
     return fmt::format("Create it, or check databases.{}.write_opts.retention_policy.", database.name);
   }

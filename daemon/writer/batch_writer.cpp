@@ -163,8 +163,9 @@ void BatchWriter::answer_flushes(const Ending& ending, const Delivery::Progress&
   if (flushes_.empty()) return;
   const LineNumber head = with_.queue.backlog().head;
   std::erase_if(flushes_, [&](Flush& flush) {
-    if (!progress.refusals.empty())
+    if (!progress.refusals.empty()) {
       flush.result = {FlushResult::Kind::failed, progress.refusals.front().detail};
+    }
     if (head < flush.end) {
       if (ending.step == Step::done) return false;
       flush.result = {batch_.end < flush.end ? FlushResult::Kind::blocked : FlushResult::Kind::failed,
@@ -202,8 +203,9 @@ void BatchWriter::configure(Settings config) {
   const bool moved = config->connection.urls != config_->connection.urls;
   config_ = std::move(config);
   schedule_.set_policy(config_->flush, with_.now());
-  if (stats_.state == WriterState::misconfigured || moved)
+  if (stats_.state == WriterState::misconfigured || moved) {
     schedule_.cut_delay_short();  // This may be the cure.
+  }
 }
 
 BatchWriter::Settings BatchWriter::config() const {

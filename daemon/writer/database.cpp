@@ -30,8 +30,9 @@ Database::~Database() {
 }
 
 void Database::start() {
-  if (const std::uint64_t lines = queue_.backlog().lines)
+  if (const std::uint64_t lines = queue_.backlog().lines) {
     spdlog::info("{}: {} waiting in the spool", name_, counted(lines, "line"));
+  }
   syncing_ = std::jthread([this](const std::stop_token& stop) { syncer_.run(queue_.log(), name_, stop); });
   writing_ = std::jthread([this] { write_until_finished(); });
 }

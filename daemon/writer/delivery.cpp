@@ -136,8 +136,9 @@ Delivery::Step Delivery::too_large(const Answer& answer) {
 
 // A server that refuses a large body early may close before its 413 can be read.
 Delivery::Step Delivery::cut_off() {
-  if (++history_.cut_offs > 1 && request_bytes_ > large_body_bytes)
+  if (++history_.cut_offs > 1 && request_bytes_ > large_body_bytes) {
     history_.max_request_bytes = request_bytes_ / 2;
+  }
   return Step::retry_later;
 }
 
@@ -172,8 +173,9 @@ Delivery::Step Delivery::witness_answered(const Answer& answer) {
 }
 
 void Delivery::give_up(Reason reason, const Answer& answer) {
-  while (parts_.left() > 0)
+  while (parts_.left() > 0) {
     refusals_.push_back({reason, answer.status, answer.message, true, parts_.take_out_all()});
+  }
 }
 
 void Delivery::reject(const Answer& answer, std::string detail, std::vector<Parts::Line> lines, bool exact) {

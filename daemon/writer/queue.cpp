@@ -19,8 +19,9 @@ Queue::Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Rep
       cursor_(log_.storage(), [this](LineNumber line) { return log_.segment_from(line); }),
       tally_(log_.extent().position) {
   stats_.lines_recovered = tally_.pending();
-  if (log_.position_was_lost())
+  if (log_.position_was_lost()) {
     spdlog::warn("{}: the spool's position is lost; all that it holds is sent", name_);
+  }
   commit(tally_.head());
   configure(config);
 }
@@ -84,8 +85,9 @@ void Queue::write_failed(const std::system_error& error) {
   const bool is_news = std::exchange(stats_.spool_error, error.what()).empty();
   const bool make_room = spool_.drop_oldest && error.code() == std::errc::no_space_on_device;
   lock.unlock();
-  if (is_news)
+  if (is_news) {
     spdlog::error("{}: {}. Input waits or is refused until the disk takes it again", name_, error.what());
+  }
   if (make_room) log_.drop_oldest(log_.extent().bytes * 7 / 8);
 
   const SegmentLog::Extent extent = log_.extent();
@@ -204,8 +206,9 @@ void Queue::commit(LineNumber end) {
   std::uint64_t spent = bytes;
   WallTime arrival = WallClock::now();
   try {
-    if (const Record* next = cursor_.seek(end))
+    if (const Record* next = cursor_.seek(end)) {
       std::tie(spent, arrival) = std::pair(next->offset, next->header.arrival);
+    }
   } catch (const std::system_error& error) {
     spdlog::debug("{}: {}", name_, error.what());  // Only two gauges depend on it, and take() will say so.
   }

@@ -44,8 +44,9 @@ Action Schedule::next(Instant now, Waiting waiting) {
 
 Action Schedule::next_while_stopping(Instant now, Waiting waiting) {
   if (waiting.lines == 0 || now >= stop_->deadline || (stop_->failed && !stop_->persist)) return Finished{};
-  if (is_retrying() && stop_->failed && now < retry_at_)
+  if (is_retrying() && stop_->failed && now < retry_at_) {
     return WaitUntil{std::min(retry_at_, stop_->deadline)};
+  }
   stop_->tried = true;
   return Send{};
 }

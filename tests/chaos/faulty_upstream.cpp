@@ -111,13 +111,15 @@ Answer FaultyUpstream::commit(const std::string& database, const std::vector<std
     judge_.offered(database, line, stored);
     if (!stored) judge_.blamed(*id);
     if (kind == Kind::conflict) ++conflicts;
-    if (kind == Kind::unparsable)
+    if (kind == Kind::unparsable) {
       complaints.push_back(fmt::format("unable to parse '{}': invalid number", line));
+    }
   }
 
   // As in InfluxDB, a conflict hides the parse errors.
-  if (conflicts > 0)
+  if (conflicts > 0) {
     return error(400, fmt::format("partial write: field type conflict dropped={}", conflicts));
+  }
   if (complaints.empty()) return {};
   const std::string quoted = fmt::format("{}", fmt::join(complaints, "\\n"));
   return error(400, complaints.size() == lines.size() ? quoted : "partial write: " + quoted + " dropped=0");

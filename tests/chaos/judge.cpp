@@ -37,8 +37,9 @@ void Judge::spooled(Stretch stretch, std::size_t count) {
 
 void Judge::turned_away(Stretch stretch) {
   const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < stretch.count; ++i)
+  for (std::size_t i = 0; i < stretch.count; ++i) {
     fate({stretch.source, stretch.first + i}).turned_away = true;
+  }
 }
 
 void Judge::offered(std::string_view database, std::string_view line, bool stored) {

@@ -13,8 +13,9 @@ namespace {
 
 std::string text_of(Stretch stretch) {
   std::string text;
-  for (std::size_t i = 0; i < stretch.count; ++i)
+  for (std::size_t i = 0; i < stretch.count; ++i) {
     text += line_text({stretch.source, stretch.first + i}) + '\n';
+  }
   return text;
 }
 

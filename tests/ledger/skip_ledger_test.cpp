@@ -81,8 +81,9 @@ class NaiveLedger {
     Verdict verdict = log(0);
     if (is_among_last(readers_, reader)) {
       auto event = history_.rbegin();
-      for (; event->reader != reader || !event->logged; ++event)
+      for (; event->reader != reader || !event->logged; ++event) {
         verdict.held += event->reader == reader ? 1 : 0;
+      }
       if (now - event->time < window_) verdict = count;
     } else {
       readers_.push_back(reader);

@@ -118,8 +118,9 @@ TEST_CASE("property: what passes is split into the same lines, and passes again 
     REQUIRE(read_whole(clean).events == good);
 
     Events split;
-    for (const std::string_view line : split_lines(clean))
+    for (const std::string_view line : split_lines(clean)) {
       split.emplace_back(line.substr(0, line.size() - 1));
+    }
     REQUIRE(split == good);
   }
 }

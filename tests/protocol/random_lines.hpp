@@ -29,8 +29,9 @@ class RandomLines {
 
   std::string name() {
     std::string result = pick({"a", "b", "host", "service_version", "é", "7", "i", "x.y-z"});
-    while (below(3) == 0)
+    while (below(3) == 0) {
       result += pick({"k", "0", "_long_enough_to_cross_a_word", "\\ ", "\\,", "\\=", "\\x", "\\\""});
+    }
     return result;
   }
 
@@ -41,8 +42,9 @@ class RandomLines {
                    "00000000000000000001i"});
     }
     std::string result = "\"";
-    while (below(5) > 0)
+    while (below(5) > 0) {
       result += pick({"word", " ", ",", "=", "\\\"", "\\\\", "\\n", "✓", "k=1 ", below(9) ? "" : "\n"});
+    }
     return result + '"';
   }
 

@@ -45,8 +45,9 @@ TEST_CASE_FIXTURE(Rig, "each interval gets a fresh jitter on top") {
   add(1);
   run_for(100s);
   std::set<Millis> intervals;
-  for (std::size_t at = 1; at < requests.size(); ++at)
+  for (std::size_t at = 1; at < requests.size(); ++at) {
     intervals.insert(requests[at].at - requests[at - 1].at);
+  }
   CHECK(intervals.size() > 40);
   CHECK(*intervals.begin() >= 1000ms);
   CHECK(*intervals.rbegin() <= 1300ms);

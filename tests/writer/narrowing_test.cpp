@@ -30,8 +30,9 @@ struct Picky : Rig {
       }
       answer.all_named = names == Names::all;
       if (good.size() == lines.size()) answer = written;
-      if (good.size() == lines.size() || answer.rest_written)
+      if (good.size() == lines.size() || answer.rest_written) {
         stored.insert(stored.end(), good.begin(), good.end());
+      }
       return answer;
     };
   }

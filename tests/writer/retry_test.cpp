@@ -19,8 +19,9 @@ TEST_CASE("a retry's delay gets jitter, and does not overflow") {
   Random random(1);
   CHECK(retry_delay({}, 1'000'000, random) == 30s);
   Millis longest{};
-  for (int draw = 0; draw < 100; ++draw)
+  for (int draw = 0; draw < 100; ++draw) {
     longest = std::max(longest, retry_delay({.jitter = 50ms}, 1, random));
+  }
   CHECK(longest > 240ms);
   CHECK(longest <= 250ms);
 }

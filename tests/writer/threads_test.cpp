@@ -43,8 +43,9 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
   {
     const std::jthread syncing([&](const std::stop_token& stop) { syncer.run(queue.log(), "db", stop); });
     const std::jthread writing([&](const std::stop_token& stop) {
-      while (!stop.stop_requested())
+      while (!stop.stop_requested()) {
         std::holds_alternative<Send>(writer.next()) ? writer.attempt() : writer.rest();
+      }
     });
     const std::jthread appending([&] {
       RecordBuffer records;

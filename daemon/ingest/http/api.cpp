@@ -31,8 +31,9 @@ class Parameters {
   explicit Parameters(urls::params_encoded_view encoded) {
     urls::encoding_opts as_form;
     as_form.space_as_plus = true;
-    for (const auto& parameter : encoded)
+    for (const auto& parameter : encoded) {
       values_.emplace_back(parameter.key, parameter.value.decode(as_form));
+    }
   }
 
   // Empty if absent.
@@ -57,8 +58,9 @@ Call understand_write(Api api, const Parameters& parameters, const ListenerConfi
   if (const std::string_view name = parameters["precision"]; !name.empty()) {
     precision = value_named(precision_names, name);
     if (!precision) precision = value_named(precision_aliases, name);
-    if (!precision)
+    if (!precision) {
       return Reply::error(400, fmt::format("invalid precision \"{}\"; use ns, us, ms or s", name));
+    }
   } else if (api == Api::v3 && precision == Precision::ns) {
     precision = Precision::automatic;
   }
@@ -88,8 +90,9 @@ bool is_authorized(const RequestHead& head, const Parameters& parameters, const 
 
 Call understand(const RequestHead& head, const ListenerConfig& config) {
   // Any site that the operator visits could else write to a port on loopback.
-  if (head.has_origin)
+  if (head.has_origin) {
     return Reply::error(403, "requests from web pages are refused (it has an Origin header)");
+  }
   const auto url = urls::parse_origin_form(head.target);
   if (!url) return Reply::error(400, "the request's path or query is not properly percent-encoded");
   const std::string_view path = url->encoded_path();
@@ -97,8 +100,9 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
   if (path == "/health") return Reply::health();
 
   const std::optional<Api> api = write_api_at(path);
-  if (!api && path != "/query")
+  if (!api && path != "/query") {
     return Reply::error(404, "write to /write, /api/v2/write or /api/v3/write_lp");
+  }
   const Parameters parameters(url->encoded_params());
   if (!is_authorized(head, parameters, config.token)) return Reply::error(401, "authorization failed");
   if (!api) return QueryRequest{std::string(parameters["q"])};

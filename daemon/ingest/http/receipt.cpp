@@ -7,8 +7,9 @@ namespace {
 
 Reply reply_to(const Fate& fate) {
   if (!fate.reason) return {};
-  if (fate.reason == Reason::rejected && fate.status < 500)
+  if (fate.reason == Reason::rejected && fate.status < 500) {
     return Reply::error(std::max(fate.status, 400), fate.message);
+  }
   return Reply::error(502, fmt::format("not delivered ({}): {}", reason_names[*fate.reason], fate.message));
 }
 
@@ -42,8 +43,9 @@ std::function<void(Reply)> Receipt::expect(int Receipt::* count) {
 }
 
 void Receipt::stop_waiting_for_fates() {
-  if (std::exchange(fates_, 0) > 0)
+  if (std::exchange(fates_, 0) > 0) {
     add(Reply::error(202, "the lines are still queued; do not send them again"));
+  }
 }
 
 void Receipt::add(Reply news) {

@@ -76,8 +76,9 @@ std::string Reply::on_the_wire(bool keep_alive, bool with_body) const {
       "HTTP/1.1 {} {}\r\nX-Influxdb-Version: {}\r\nX-Influxdb-Build: spillway\r\nConnection: {}\r\n{}",
       status, std::string_view(reason.data(), reason.size()), version, keep_alive ? "keep-alive" : "close",
       status == 503 ? "Retry-After: 1\r\n" : "");
-  if (status != 204)
+  if (status != 204) {
     text += fmt::format("Content-Type: application/json\r\nContent-Length: {}\r\n", json.size());
+  }
   text += "\r\n";
   return with_body ? text += json : text;
 }

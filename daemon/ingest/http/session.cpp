@@ -138,8 +138,9 @@ void Session::enter(State state) {
   if (!request_) return;
   request_.reset();
   body_.clear();
-  if (body_.capacity() > spare_body_.capacity() && body_.capacity() <= max_spare_bytes)
+  if (body_.capacity() > spare_body_.capacity() && body_.capacity() <= max_spare_bytes) {
     std::swap(body_, spare_body_);
+  }
   body_ = {};
 }
 

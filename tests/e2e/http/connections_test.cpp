@@ -111,8 +111,9 @@ TEST_CASE("bodies that are announced but not sent take no room from others") {
   const FakeUpstream upstream;
   const Daemon daemon(over_http({.url = upstream.url()}));
   const std::vector<HttpConnection> slow = connect_many(daemon, 8);
-  for (const HttpConnection& client : slow)
+  for (const HttpConnection& client : slow) {
     client.send(request_head(write_target, "Content-Length: 20000000\r\n") + "m");
+  }
   daemon.wait_for_listener("connections", 8);
   write(daemon, write_target, join_lines(Lines(4, line_of_size(mebibyte / 2))));
 }
@@ -123,8 +124,9 @@ TEST_CASE("unfinished bodies share one memory budget, past which the answer is 5
   Daemon daemon(over_http({.url = upstream.url()}));
   const std::string request = request_text(write_target, join_lines(Lines(80, line_of_size(100'000))));
   std::vector<HttpConnection> clients = connect_many(daemon, 20);
-  for (const HttpConnection& client : clients)
+  for (const HttpConnection& client : clients) {
     client.send(std::string_view(request).substr(0, request.size() - 1));
+  }
 
   std::map<int, std::size_t> statuses;
   for (HttpConnection& client : clients) {

@@ -97,8 +97,9 @@ TEST_CASE("a copy with drop_oldest never blocks the original") {
   FakeUpstream upstream;
   upstream.answer_with(failing_flooded({.status = 503}));
   const Daemon daemon(with_small_copy(upstream, "drop_oldest"));
-  for (std::size_t i = 0; i < 20; ++i)
+  for (std::size_t i = 0; i < 20; ++i) {
     write(daemon, write_target, join_lines(numbered_lines(1000, i * 1000 + 1)));
+  }
   CHECK(upstream.wait_for_lines(20'000) == numbered_lines(20'000));
   wait_until("the copy to drop lines",
              [&] { return daemon.database("lines_skipped/expired", "flooded") > 0; });
