@@ -53,7 +53,7 @@ Finding try_empty_write(DatabaseConfig database, const ServerUrl& node) {
                                  : "the database, which the first write makes, and field types";
     return {true, fmt::format("reachable, and a write is allowed. Not verified: {}", unverified)};
   }
-  if (answer.outcome == Outcome::permanent && answer.clue != Clue::web_page) {
+  if (answer.outcome == Outcome::permanent && answer.clue != Clue::web_page && answer.status == 400) {
     return {true, fmt::format("reachable. Not verified: all else, because it refuses an empty write ({})",
                               describe(answer))};
   }

@@ -95,7 +95,7 @@ void print_skips(const ParsedJson& recent) {
   for (std::size_t index = recent.size() - std::min(recent.size(), shown); index < recent.size(); ++index) {
     const ParsedJson& skip = recent[index];
     rows.push_back({text(skip, "reader"), text(skip, "first_seen"), count(skip, "lines"),
-                    count(skip, "sightings"), std::string(shorten(string_member(skip, "detail"), 100)),
+                    count(skip, "sightings"), std::string(shorten(string_member(skip, "detail"), 160)),
                     std::string(shorten(string_member(skip, "sample"), 60))});
   }
   fmt::print("\n");

@@ -102,7 +102,8 @@ Kind<std::uint64_t> bytes(std::uint64_t min, std::uint64_t max) {
             if (unit && count >= static_cast<double>(min) && count <= static_cast<double>(max)) {
               return static_cast<std::uint64_t>(count);
             }
-            reject_value(size, fmt::format("a size from {} to {}", print_bytes(min), print_bytes(max)));
+            reject_value(size, fmt::format("a size from {} to {}, in B, KiB, MiB, GiB, kB, MB or GB",
+                                           print_bytes(min), print_bytes(max)));
           },
           print_bytes};
 }

@@ -70,7 +70,9 @@ ListenerConfig read_listener(Section& section, const Config& config, const Strin
   }
   const bool has_choice =
       config.databases.size() > 1 || (config.databases.empty() && config.database_template);
-  if (has_choice && listener.listen.transport != Transport::http) section.require("database");
+  if (has_choice && listener.listen.transport != Transport::http) {
+    section.require("database", "is required unless there is exactly one database");
+  }
 
   section.read("precision", listener.rules.precision,
                choice<Precision>({precision_names.begin(), precision_names.end()}));

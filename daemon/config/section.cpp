@@ -52,7 +52,9 @@ void Section::read(const std::string& key, std::map<std::string, std::string>& v
   section(key, [&](Section& mapping) {
     for (const Entry& entry : mapping.entries_) {
       std::optional<std::string> value;
+      const std::size_t faults = document_->faults.size();
       mapping.parse(entry.key, mapping.find(entry.key), [&](const std::string& text) { value = text; });
+      if (document_->faults.size() > faults) continue;
       try {
         values[names.parse(entry.key)] = kind.parse(value.value_or(""));
       } catch (const std::runtime_error& error) {
@@ -134,7 +136,8 @@ void Section::report_unknown_keys() {
     if (std::ranges::find(known_keys_, entry.key) != known_keys_.end()) continue;
     // Without a space after the colon, YAML makes the value part of the key, and it may be a secret.
     const std::string key = entry.key.substr(0, entry.key.find_first_of(":= "));
-    const std::string hint = key == entry.key ? did_you_mean(key, known_keys_) : "; write it as 'key: value'";
+    std::string hint = key == entry.key ? did_you_mean(key, known_keys_) : "; write it as 'key: value'";
+    if (key == entry.key && contains(key, ".")) hint = "; nest it, as in 'log: {level: info}'";
     fault_at(entry.line, key, "is not a known key" + hint);
   }
 }
@@ -144,7 +147,7 @@ bool Section::has_own(const std::string& key) const {
   return entry != entries_.end() && entry->own && !entry->value.IsNull();
 }
 
-void Section::require(const std::string& key) {
+void Section::require(const std::string& key, const std::string& cause) {
   const YAML::Node node = find(key);
   bool empty = node.IsNull() || (!node.IsScalar() && node.size() == 0);
   if (node.IsScalar()) {
@@ -153,7 +156,7 @@ void Section::require(const std::string& key) {
     parse(key, node, [&](const std::string&) { empty = false; });
     if (document_->faults.size() > faults) return;
   }
-  if (empty) fault(key, "is required");
+  if (empty) fault(key, cause);
 }
 
 void Section::fault(const std::string& key, const std::string& cause) {

@@ -63,7 +63,7 @@ class Section {
   bool has_scalar(const std::string& key) { return find(key).IsScalar(); }
   // Not through a fallback.
   bool has_own(const std::string& key) const;
-  void require(const std::string& key);
+  void require(const std::string& key, const std::string& cause = "is required");
   // At the key, or else at the section.
   void fault(const std::string& key, const std::string& cause);
 

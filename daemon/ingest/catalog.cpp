@@ -25,9 +25,11 @@ DatabaseConfig fill_in(DatabaseConfig config, const std::string& name, const std
 }
 
 Catalog::Miss cannot_honour(const std::string& database, const std::string& policy) {
-  return {400, fmt::format("database \"{}\" is not set up for the retention policy \"{}\"; leave it out, or "
-                           "configure a database named \"{}\"",
-                           database, policy, with_policy(database, policy))};
+  return {400,
+          fmt::format(
+              "database \"{0}\" is not set up for the retention policy \"{1}\". Leave it out, set "
+              "write_opts.retention_policy, or add a database \"{0}/{1}\" that sets it and `database: {0}`",
+              database, policy)};
 }
 
 }  // namespace

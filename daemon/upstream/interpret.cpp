@@ -134,8 +134,8 @@ Answer interpret(const Response& response, std::string_view lines, WallTime now)
       .rest_written = meaning.rest_written,
   };
   if (answer.clue == Clue::bad_data) {
-    name_refused_lines(json, message, lines, answer);
     if (answer.rest_written && json.is_object()) answer.dropped = dropped_count(message);
+    name_refused_lines(json, message, lines, answer);
     answer.all_named = answer.all_named && answer.dropped == 0;
   }
   return answer;

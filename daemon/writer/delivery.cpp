@@ -59,38 +59,41 @@ void Delivery::written() {
   if (std::size_t& limit = history_.max_request_bytes; limit < 1_GiB) limit += limit / 8 + 1;
 }
 
+// A refusal that does not blame the data may be the set-up's fault, which must cost no line.
 Delivery::Step Delivery::refused(const Answer& answer) {
-  if (answer.clue != Clue::bad_data) {
-    if (credit_ > 0) {
-      --credit_;
-    } else if (parts_.left() >= tries) {
-      probe_ = 0;
-      return Step::send;
-    } else if (answer.clue == Clue::web_page || history_.unexplained_lines + 1 >= tries) {
-      wants_more_lines_ = true;
-      return Step::misconfigured;
-    }
-  }
-
-  const bool out_of_budget = answer.rest_written && budget_ == 0;
-  if (answer.rest_written && answer.named.empty() && budget_ > 0) --budget_;
-
   if (answer.clue == Clue::bad_data) {
     history_.unexplained_lines = 0;
-  } else if (credit_ == 0 && parts_.size() == 1) {
+  } else if (credit_ > 0) {
+    --credit_;
+  } else if (parts_.left() >= tries) {
+    probe_ = 0;
+    return Step::send;
+  } else if (answer.clue == Clue::web_page || history_.unexplained_lines + 1 >= tries) {
+    wants_more_lines_ = true;
+    return Step::misconfigured;
+  } else if (parts_.size() == 1) {
     ++history_.unexplained_lines;
   }
+  close_in_on_refused_lines(answer);
+  return Step::send;
+}
 
-  if (!answer.named.empty()) {
+void Delivery::close_in_on_refused_lines(const Answer& answer) {
+  // The good lines are stored already, so further requests serve only to tell them from the bad ones.
+  const bool is_optional =
+      answer.rest_written && (answer.named.empty() || answer.named.size() < answer.dropped);
+  const bool gives_up = is_optional && budget_ == 0;
+  if (is_optional && !gives_up) --budget_;
+
+  if (!answer.named.empty() && !gives_up) {
     reject_named(answer);
   } else if (parts_.size() == 1 || answer.dropped >= parts_.size()) {
     reject(answer, answer.message, parts_.take_out_all());
-  } else if (out_of_budget) {
-    reject(answer, answer.message, parts_.take_out_all(), false);
+  } else if (gives_up) {
+    reject(answer, "suspected, and perhaps stored: " + answer.message, parts_.take_out_all(), false);
   } else {
     halve();
   }
-  return Step::send;
 }
 
 void Delivery::reject_named(const Answer& answer) {

@@ -68,6 +68,7 @@ class Delivery {
   void written();
   void halve() { parts_.narrow_to(parts_.size() / 2); }
   void reject(const Answer& answer, std::string detail, std::vector<Parts::Line> lines, bool exact = true);
+  void close_in_on_refused_lines(const Answer& answer);
   void reject_named(const Answer& answer);
 
   Parts parts_;

@@ -86,6 +86,7 @@ TEST_CASE("each kind of fault names its cause") {
       {smallest + "admin: {token_file: /nowhere}\n", "cannot open /nowhere"},
       {smallest + "state_directory: ${SPILLWAY_TEST_UNSET}\n", "the variable SPILLWAY_TEST_UNSET is not set"},
       {smallest + "max_databases:\u00A05\n", "f.yaml:7: holds a no-break space"},
+      {smallest + "log.level: info\n", "nest it"},
       {"```yaml\n" + smallest, "Markdown fence"},
       {smallest + "defaults: &loop {<<: *loop}\n", "too many keys or merges"},
   };

@@ -48,6 +48,13 @@ TEST_CASE("check --connect fails when a server is down") {
   CHECK(daemon.command({"check", "--connect"}).exit_code == 1);
 }
 
+TEST_CASE("check --connect fails for a server that takes no writes") {
+  FakeUpstream upstream;
+  upstream.answer_with({.status = 405});
+  const Daemon daemon(Daemon::NotStarted{}, Relay{.url = upstream.url()}.yaml());
+  CHECK(daemon.command({"check", "--connect"}).exit_code == 1);
+}
+
 TEST_CASE("without --config the built-in configuration follows the environment") {
   const TempDirectory home;
   const std::string settings = run_checked(

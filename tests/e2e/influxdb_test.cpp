@@ -84,6 +84,24 @@ TEST_CASE("three type conflicts among 5,000 lines become dead letters, and a rep
   CHECK(daemon.database("dead_letters/lines") == 0);
 }
 
+TEST_CASE("hundreds of type conflicts in two fields cost exactly those lines") {
+  const InfluxDb influx({"metrics"});
+  const Daemon daemon({.url = influx.url()});
+  enqueue(daemon, {"m v=1i,w=1i 1"});
+  drain(daemon);
+  Lines lines;
+  Lines conflicts;
+  for (int n = 0; n < 3000; ++n) {
+    const char* fields = n % 10 != 0 ? "v=1i,w=1i" : n % 20 == 0 ? "v=1.5,w=1i" : "v=1i,w=\"x\"";
+    lines.push_back(fmt::format("m {} {}", fields, n + 2));
+    if (n % 10 == 0) conflicts.push_back(lines.back());
+  }
+  enqueue(daemon, lines);
+  drain(daemon);
+  CHECK(influx.count("m") == 2701);
+  CHECK(dead_lines(daemon) == conflicts);
+}
+
 TEST_CASE("lines are held until what InfluxDB lacks has been created") {
   const InfluxDb influx({"other"});
   const Daemon daemon({.url = influx.url(), .database = "write_opts: {retention_policy: kept}"});

@@ -44,8 +44,10 @@ Command after_shell(const std::string& script) {
 }
 
 Command after_private_mounts(const std::string& script) {
-  Command wrapper = after_shell(script);
-  wrapper.insert(wrapper.begin(), {"unshare", "--map-root-user", "--mount"});
+  // A chroot allows no user namespace, and its root may not be a mount point.
+  Command wrapper = after_shell("if mountpoint -q /; then mount --make-rprivate /; fi\n" + script);
+  if (::geteuid() != 0) wrapper.insert(wrapper.begin(), "--map-root-user");
+  wrapper.insert(wrapper.begin(), {"unshare", "--mount", "--propagation=unchanged"});
   return wrapper;
 }
 

@@ -30,7 +30,7 @@ struct ProcessOptions {
 /// A wrapper that runs `script` first: "umask 077", "ulimit -n 64".
 Command after_shell(const std::string& script);
 
-/// The same, as root of new user and mount namespaces: `script` may mount, and nobody else sees it.
+/// The same, as root in a new mount namespace: `script` may mount, and nobody else sees it.
 Command after_private_mounts(const std::string& script);
 
 struct Finished {

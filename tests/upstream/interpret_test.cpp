@@ -52,7 +52,7 @@ TEST_CASE("the answers of InfluxDB 1") {
        "permanent, data, rest written, lines 1 2 only"},
       {"type conflict", 400,
        R"({"error":"partial write: field type conflict: input field \"v\" on measurement \"a\" is type float, already exists as type integer dropped=1"})",
-       "permanent, data, rest written, dropped 1"},
+       "permanent, data, rest written, dropped 1, lines 0"},
       {"beyond retention", 400, R"({"error":"partial write: points beyond retention policy dropped=3"})",
        "permanent, data, rest written, dropped 3"},
       {"too many values", 400,
@@ -202,6 +202,25 @@ TEST_CASE("Retry-After is seconds or a date, and at most ten minutes") {
   CHECK(wait_for("Fri, 15 Jan 2027 08:00:42 GMT") == 42s);
   CHECK(wait_for("Fri, 15 Jan 2027 07:00:00 GMT") == 0s);
   CHECK(wait_for("soon") == 0s);
+}
+
+TEST_CASE("a type conflict names the lines with that field and type, unless they outnumber those dropped") {
+  const auto named = [](int dropped) {
+    const std::string body = fmt::format(
+        R"({{"error":"partial write: field type conflict: input field \"a b\" on measurement \"m n\" is type float, already exists as type integer dropped={}"}})",
+        dropped);
+    const std::string_view sent = R"(m\ n,t=1 a\ b=1i 1
+m\ n s="a\ b=1",x\ a\ b=1 2
+m\ n,a\ b=1 c=t,a\ b=-1.5 3
+m\ no a\ b=1 4
+m\ n a\ b=2 5
+)";
+    std::vector<std::size_t> indexes;
+    for (const NamedLine& line : interpret({400, body}, sent, now).named) indexes.push_back(line.index);
+    return indexes;
+  };
+  CHECK(named(2) == std::vector<std::size_t>{2, 4});
+  CHECK(named(1).empty());
 }
 
 TEST_CASE("an error that nests without end is read like any other") {
