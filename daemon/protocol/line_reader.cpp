@@ -84,20 +84,27 @@ void LineReader::consume_held(bool input_ends) {
 std::size_t LineReader::consume(std::string_view text, bool input_ends) {
   checker_.start_block();
   std::string_view rest = text;
-  while (!rest.empty() && !saw_http_request_) {
+  const auto move_on = [&](std::size_t bytes) {
+    rest.remove_prefix(bytes);
+    doomed_ -= std::min(doomed_, bytes);
+  };
+  while (!saw_http_request_) {
+    if (open_ == 0) move_on(read_regular_lines(rest));
+    if (rest.empty()) break;
     const std::size_t used = open_ > 0 ? follow_string(rest, input_ends) : read_line(rest, input_ends);
     if (used == 0) return text.size() - rest.size();
-    rest.remove_prefix(used);
-    doomed_ -= std::min(doomed_, used);
+    move_on(used);
   }
   return text.size();
 }
 
-std::size_t LineReader::read_line(std::string_view text, bool input_ends) {
+std::size_t LineReader::read_regular_lines(std::string_view text) {
   const LineChecker::Progress regular = checker_.pass_regular(text, sink_);
   lines_ += regular.lines;
-  if (regular.bytes > 0) return regular.bytes;
+  return regular.bytes;
+}
 
+std::size_t LineReader::read_line(std::string_view text, bool input_ends) {
   const std::size_t newline = text.find('\n');
   const std::string_view line = text.substr(0, newline);
   const std::size_t length = std::min(line.size() + 1, text.size());

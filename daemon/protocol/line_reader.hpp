@@ -37,6 +37,7 @@ class LineReader {
  private:
   // These return the number of bytes that they have dealt with.
   std::size_t consume(std::string_view text, bool input_ends);
+  std::size_t read_regular_lines(std::string_view text);
   std::size_t read_line(std::string_view text, bool input_ends);
   std::size_t follow_string(std::string_view text, bool input_ends);
   std::size_t skip_string_start(std::string_view text);

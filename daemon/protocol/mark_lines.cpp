@@ -92,13 +92,13 @@ HWY_INLINE std::size_t first_fault(const BitGrammar::Verdict& verdict, std::stri
   return base;
 }
 
-std::size_t mark_lines(std::string_view text, std::span<std::uint32_t> marks) {
+MarkedLines mark_lines(std::string_view text, std::span<std::uint32_t> marks) {
   BitGrammar grammar;
   std::array<char, block_bytes> last_block;
   std::size_t count = 0;
-  std::size_t regular = 0;
-  for (std::size_t at = 0; at == regular && at < text.size() && count + block_bytes + 8 <= marks.size();
-       at += block_bytes) {
+  std::size_t at = 0;
+  std::size_t regular = 0;  // No byte before this one is at fault.
+  for (; at == regular && at < text.size() && count + block_bytes + 8 <= marks.size(); at += block_bytes) {
     const char* block = &text[at];
     if (text.size() - at < block_bytes) {
       last_block.fill('\0');  // Irregular, which ends the loop.
@@ -110,7 +110,7 @@ std::size_t mark_lines(std::string_view text, std::span<std::uint32_t> marks) {
     regular = first_fault(verdict, text, at);
   }
   while (count > 0 && (marks[count - 1] >= regular || text[marks[count - 1]] != '\n')) --count;
-  return count;
+  return {count, regular < at};
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ namespace spillway {
 
 HWY_EXPORT(mark_lines);
 
-std::size_t mark_lines(std::string_view text, std::span<std::uint32_t> marks) {
+MarkedLines mark_lines(std::string_view text, std::span<std::uint32_t> marks) {
   return HWY_DYNAMIC_DISPATCH(mark_lines)(text, marks);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "protocol/line.hpp"
+#include "protocol/mark_lines.hpp"
 #include "protocol/tag_keys.hpp"
 
 namespace spillway {
@@ -13,7 +14,7 @@ namespace spillway {
 class Skimmer {
  public:
   // Must be called when the memory behind the text has changed.
-  void forget() { next_ = count_ = 0; }
+  void forget() { next_line_ = nullptr; }
 
   // If `text` starts with a regular line, fills `line` and returns its length with the newline; else 0.
   std::size_t read(std::string_view text, Line& line);
@@ -22,7 +23,7 @@ class Skimmer {
   void mark(std::string_view text);
 
   std::array<std::uint32_t, 2048> marks_{};
-  std::size_t count_ = 0;
+  MarkedLines marked_;
   std::size_t next_ = 0;
   const char* base_ = nullptr;       // The marks count from here.
   const char* next_line_ = nullptr;  // The line that marks_[next_] belongs to.
@@ -31,8 +32,8 @@ class Skimmer {
 };
 
 [[gnu::always_inline]] inline std::size_t Skimmer::read(std::string_view text, Line& line) {
-  if (next_ == count_ || text.data() != next_line_) mark(text);
-  if (count_ == 0) return 0;
+  if (text.data() != next_line_ || (next_ == marked_.marks && !marked_.next_is_irregular)) mark(text);
+  if (next_ == marked_.marks) return 0;
 
   const std::uint32_t* const first = &marks_[next_];
   const std::uint32_t* mark = first;
