@@ -24,6 +24,7 @@ struct Quoting {
   Bits irregular;  // Two backslashes in a name, which servers read differently.
 };
 
+// Finds the strings and the escapes.
 class QuotingFinder {
  public:
   HWY_INLINE Quoting next(Bits any_quote, Bits backslash) {
@@ -79,8 +80,8 @@ class ShortNumbers {
   Run whole_, fraction_;
 };
 
-// The grammar of regular lines, checked for a block at once. A regular line is valid
-// line protocol in its tidiest form. Whatever is irregular is left to the Parser, valid or not.
+// The grammar of regular lines, checked for a block at once. A regular line is valid line protocol in its
+// tidiest form. Whatever is irregular is left to the Parser, valid or not.
 class BitGrammar {
  public:
   struct Verdict {
@@ -107,25 +108,25 @@ class BitGrammar {
     const Bits equals = bytes.equals.bits() & ~quoting.literal;
     const Bits gap = space | newline;
     const Bits delimiter = gap | comma | equals;
-    const Bits odd_byte = (bytes.control.bits() & ~newline) | (newline & quoting.literal) | quoting.irregular;
+    const Bits bad_byte = (bytes.control.bits() & ~newline) | (newline & quoting.literal) | quoting.irregular;
 
     // The series ends at a space. Any later space starts the time, which ends the line.
     const auto [series, series_end] = series_(after_newline_(newline), ~gap);
     const Bits after_equals = after_equals_(equals);
     const Bits number_end = numbers_.ends(after_equals, bytes);
     const Bits time_end = time_(after_fields_(space & ~series_end), bytes.digit.bits()).end;
-    const Bits odd_section = (series_end & ~space) | (time_end & ~newline);
+    const Bits bad_section = (series_end & ~space) | (time_end & ~newline);
 
     // No token is empty, and exactly the keys end at an equals sign.
     const Bits key_end = key_(before_key_(comma | series_end), ~delimiter).end;
-    const Bits odd_token = (after_delimiter_(delimiter) & delimiter) | (key_end ^ equals);
+    const Bits bad_token = (after_delimiter_(delimiter) & delimiter) | (key_end ^ equals);
 
     // A string is a whole field value.
-    const Bits odd_string =
+    const Bits bad_string =
         (quoting.opening & (series | ~after_equals)) | (quoting.after_closing & ~delimiter);
 
     const Bits value_end = (comma & ~series) | (gap & ~series_end & ~time_end);
-    return {.irregular = odd_byte | odd_section | odd_token | odd_string,
+    return {.irregular = bad_byte | bad_section | bad_token | bad_string,
             .marks = ((comma | equals) & series) | gap,
             .unusual_ends = value_end & ~quoting.after_closing & ~number_end};
   }

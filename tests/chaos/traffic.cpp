@@ -93,7 +93,9 @@ void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
                                                       {{"Content-Encoding", "gzip"}})
                                           : http_call("POST", http_address_, target, text_of(burst));
     // A sync write also hears that its lines still wait, or that some became dead letters.
-    const bool kept = reply.status == 204 || (sync && (reply.status == 202 || reply.status == 400));
+    const bool has_dead_letters =
+        reply.status == 400 || (reply.status == 502 && contains(reply.body, "(rejected)"));
+    const bool kept = reply.status == 204 || (sync && (reply.status == 202 || has_dead_letters));
     const bool cut_off = reply.status == 0 && stop.stop_requested();
     judge_.spooled(burst, kept ? burst.count : 0);
     if (reply.status == 503) {
