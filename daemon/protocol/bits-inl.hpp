@@ -71,19 +71,19 @@ template <int distance = 1>
 class Advance {
  public:
   // As if the byte before the text had its bit set.
-  HWY_INLINE void prime() { carried_ = each_word(1); }
+  HWY_INLINE void prime() { carried_[0] = 1; }
 
   HWY_INLINE Bits operator()(Bits bits) {
     const Bits word_before = hn::Iota(words, block_words - 1) & each_word(block_words - 1);
     const Bits spilled =
         hn::TableLookupLanes(hn::ShiftRight<64 - distance>(bits), hn::IndicesFromVec(words, word_before));
-    const Bits entering = hn::IfThenElse(hn::FirstN(words, 1), carried_, spilled);
-    carried_ = spilled;
+    const Bits entering = hn::IfThenElse(hn::FirstN(words, 1), carried_.bits(), spilled);
+    carried_ = Words(spilled);
     return hn::ShiftLeft<distance>(bits) | entering;
   }
 
  private:
-  Bits carried_{};
+  Words carried_{};  // Only some of Highway's vectors would start as zeros.
 };
 
 // Follows each start over the bytes that `belong`, by letting a carry ripple through them.
