@@ -36,6 +36,7 @@ class Tally {
 
   // The lines from the head up to `end` do not expire until the lease is changed.
   Stretch lease(LineNumber end) {
+    end = std::max(end, head_);  // An empty lease does not hold the head back.
     const Stretch released = between(end, std::min(lease_end_, floor_));
     lease_end_ = end;
     step_over_dropped();
