@@ -52,9 +52,8 @@ void Section::read(const std::string& key, std::map<std::string, std::string>& v
   section(key, [&](Section& mapping) {
     for (const Entry& entry : mapping.entries_) {
       std::optional<std::string> value;
-      const std::size_t faults = document_->faults.size();
-      mapping.parse(entry.key, mapping.find(entry.key), [&](const std::string& text) { value = text; });
-      if (document_->faults.size() > faults) continue;
+      const auto keep = [&](const std::string& text) { value = text; };
+      if (!mapping.parse(entry.key, mapping.find(entry.key), keep)) continue;
       try {
         values[names.parse(entry.key)] = kind.parse(value.value_or(""));
       } catch (const std::runtime_error& error) {
@@ -152,9 +151,7 @@ void Section::require(const std::string& key, const std::string& cause) {
   bool empty = node.IsNull() || (!node.IsScalar() && node.size() == 0);
   if (node.IsScalar()) {
     empty = true;
-    const std::size_t faults = document_->faults.size();
-    parse(key, node, [&](const std::string&) { empty = false; });
-    if (document_->faults.size() > faults) return;
+    if (!parse(key, node, [&](const std::string&) { empty = false; })) return;
   }
   if (empty) fault(key, cause);
 }
@@ -183,19 +180,24 @@ std::vector<YAML::Node> Section::items(const std::string& key) {
   return {};
 }
 
-void Section::parse(const std::string& key, const YAML::Node& node,
+bool Section::parse(const std::string& key, const YAML::Node& node,
                     const std::function<void(const std::string&)>& use) {
-  if (node.IsNull()) return;
-  if (!node.IsScalar()) return fault(key, "must be a single value, not a list or a mapping");
+  if (node.IsNull()) return true;
+  if (!node.IsScalar()) {
+    fault(key, "must be a single value, not a list or a mapping");
+    return false;
+  }
   try {
     const std::string text = expand_variables(node.Scalar());
-    if (!text.empty()) return use(text);
     // Taking the key for absent could leave a listener without its token, or make a route match everything.
-    if (!node.Scalar().empty() && !contains(node.Scalar(), ":-")) {
+    if (text.empty() && !node.Scalar().empty() && !contains(node.Scalar(), ":-")) {
       throw std::runtime_error("its variable is empty; if that is meant, write ${NAME:-}");
     }
+    if (!text.empty()) use(text);
+    return true;
   } catch (const std::runtime_error& error) {
     fault_at(line_of(node), key, error.what());
+    return false;
   }
 }
 

@@ -84,7 +84,8 @@ class Section {
 
   YAML::Node find(const std::string& key);
   std::vector<YAML::Node> items(const std::string& key);
-  void parse(const std::string& key, const YAML::Node& node,
+  // False if the value is at fault.
+  bool parse(const std::string& key, const YAML::Node& node,
              const std::function<void(const std::string&)>& use);
   void fault_at(int line, const std::string& key, const std::string& cause);
   std::string path_of(const std::string& key) const;

@@ -93,8 +93,8 @@ class StreamListener::Stream final : public Connection {
   LineReader reader_;
   Targets footprint_;
   bool waiting_ = false;
-  std::optional<std::size_t>
-      owed_bytes_;  // What had come when the stop began is read, however full the queue.
+  // What had come when the stop began is read, however full the queue.
+  std::optional<std::size_t> owed_bytes_;
   std::uint64_t timed_line_ = 0;
   std::optional<Timer> string_timer_;
 };

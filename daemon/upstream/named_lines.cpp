@@ -10,6 +10,10 @@
 namespace spillway {
 namespace {
 
+std::string_view without_dropped_count(std::string_view message) {
+  return message.substr(0, message.rfind(" dropped="));
+}
+
 // InfluxDB 1 and 2: "unable to parse '<line>': <why>" for each, in order and joined by newlines.
 void name_by_quotes(std::string_view message, std::string_view lines, Answer& answer) {
   constexpr std::string_view opening = "unable to parse '";
@@ -24,7 +28,7 @@ void name_by_quotes(std::string_view message, std::string_view lines, Answer& an
       continue;
     }
     const std::string_view why = take_until(rest, '\n');
-    answer.named.push_back({index, "unable to parse: " + std::string(why.substr(0, why.rfind(" dropped=")))});
+    answer.named.push_back({index, "unable to parse: " + std::string(without_dropped_count(why))});
     message = rest;
   }
   answer.all_named = message.empty();
@@ -68,7 +72,7 @@ void name_by_conflict(std::string_view message, std::string_view lines, Answer& 
 
   const std::string key = escape_tag(*field);
   const std::string name = escape_measurement(*measurement);
-  const std::string detail(shorten(message.substr(0, message.rfind(" dropped=")), 1024));
+  const std::string detail(shorten(without_dropped_count(message), 1024));
   Parser parser;
   for (std::size_t index = 0; !lines.empty(); ++index) {
     const std::string_view line = trim(take_line(lines));
