@@ -15,13 +15,16 @@ add_folder(base PUBLIC Boost::url nlohmann_json::nlohmann_json spdlog::spdlog Th
                 PRIVATE PkgConfig::libisal PkgConfig::openssl simdjson::simdjson)
 target_include_directories(spillway_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
+add_folder(net PUBLIC spillway_base)
 add_folder(protocol PUBLIC spillway_base PRIVATE PkgConfig::libhwy)
 add_folder(ledger PUBLIC spillway_base PRIVATE PkgConfig::libxxhash)
 add_folder(spool PUBLIC spillway_protocol PRIVATE PkgConfig::libisal)
 add_folder(config PUBLIC spillway_spool PRIVATE PkgConfig::yaml-cpp)
 add_folder(upstream PUBLIC spillway_config PRIVATE PkgConfig::cpp-httplib PkgConfig::openssl)
-add_folder(writer PUBLIC spillway_upstream spillway_ledger)
-add_folder(ingest PUBLIC spillway_writer PRIVATE PkgConfig::libsystemd)
+add_folder(queue PUBLIC spillway_config spillway_ledger spillway_net)
+add_folder(writer PUBLIC spillway_queue spillway_upstream)
+add_folder(database PUBLIC spillway_writer)
+add_folder(ingest PUBLIC spillway_database PRIVATE PkgConfig::libsystemd)
 add_folder(admin PUBLIC spillway_ingest PRIVATE PkgConfig::cpp-httplib)
 add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
 

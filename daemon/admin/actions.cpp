@@ -3,7 +3,7 @@
 #include <future>
 
 #include "base/json.hpp"
-#include "writer/replay.hpp"
+#include "database/replay.hpp"
 
 namespace spillway {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "writer/database.hpp"
+#include "database/database.hpp"
 
 namespace spillway {
 

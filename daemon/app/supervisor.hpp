@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ingest/loop.hpp"
+#include "net/loop.hpp"
 
 namespace spillway {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ingest/loop.hpp"
-#include "writer/database.hpp"
+#include "database/database.hpp"
+#include "net/loop.hpp"
 
 namespace spillway {
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "base/throttle.hpp"
+#include "queue/queue.hpp"
 #include "spool/dead_letters.hpp"
 #include "upstream/upstream.hpp"
-#include "writer/queue.hpp"
 #include "writer/schedule.hpp"
+#include "writer/stats.hpp"
 
 namespace spillway {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "ledger/reason.hpp"
+#include "queue/stats.hpp"
 
 // admin/counters.hpp says what each number means.
 namespace spillway {
@@ -24,20 +24,6 @@ struct Histogram {
   std::span<const double> bounds;
   std::vector<std::uint64_t> counts;  // Of each bucket alone. The last is beyond all bounds.
   double sum = 0;
-};
-
-struct QueueStats {
-  std::uint64_t lines_recovered = 0;
-  std::uint64_t lines_replayed = 0;
-  std::uint64_t lines_received = 0;
-  std::uint64_t lines_delivered = 0;
-  std::uint64_t lines_pending = 0;
-  SkipCounts lines_skipped{};
-  std::uint64_t spool_bytes = 0;
-  std::uint64_t spool_max_bytes = 0;
-  std::uint64_t oldest_pending_ms = 0;
-  bool spool_full = false;
-  std::string spool_error;
 };
 
 enum class WriterState { idle, sending, retrying, misconfigured };

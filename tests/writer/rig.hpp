@@ -32,7 +32,7 @@ class Rig : public Upstream {
   }
 
   // The next numbered lines.
-  void add(std::uint64_t lines, Fates::Callback on_fate = nullptr) {
+  void add(std::uint64_t lines, Waiters::Callback on_fate = nullptr) {
     if (!writer) start();
     RecordBuffer records;
     records.set_record_bytes(queue->record_bytes());

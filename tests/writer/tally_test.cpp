@@ -1,4 +1,4 @@
-#include "writer/tally.hpp"
+#include "queue/tally.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,7 +1,7 @@
 #include <thread>
 
+#include "queue/syncer.hpp"
 #include "writer/rig.hpp"
-#include "writer/syncer.hpp"
 
 namespace spillway::test {
 namespace {

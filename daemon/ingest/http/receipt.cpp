@@ -26,7 +26,7 @@ Syncer::Callback Receipt::expect_sync() {
   };
 }
 
-Fates::Callback Receipt::expect_fate() {
+Waiters::Callback Receipt::expect_fate() {
   return [report = expect(&Receipt::fates_)](const Fate& fate) { report(reply_to(fate)); };
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "ingest/http/reply.hpp"
-#include "ingest/loop.hpp"
-#include "writer/fates.hpp"
-#include "writer/syncer.hpp"
+#include "net/loop.hpp"
+#include "queue/syncer.hpp"
+#include "queue/waiters.hpp"
 
 namespace spillway {
 
@@ -14,7 +14,7 @@ class Receipt : public std::enable_shared_from_this<Receipt> {
 
   // Each makes the answer wait until the callback has been called, on any thread.
   Syncer::Callback expect_sync();
-  Fates::Callback expect_fate();
+  Waiters::Callback expect_fate();
 
   bool is_ready() const { return syncs_ + fates_ == 0; }
   void when_ready(std::function<void()> callback) { on_ready_ = std::move(callback); }

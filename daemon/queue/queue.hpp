@@ -5,12 +5,12 @@
 
 #include "config/config.hpp"
 #include "ledger/reporter.hpp"
+#include "queue/stats.hpp"
+#include "queue/tally.hpp"
+#include "queue/waiters.hpp"
 #include "spool/batch.hpp"
 #include "spool/segment_log.hpp"
 #include "writer/delivery.hpp"
-#include "writer/fates.hpp"
-#include "writer/stats.hpp"
-#include "writer/tally.hpp"
 
 namespace spillway {
 
@@ -55,7 +55,7 @@ class Queue {
     // Empties `records`. If it throws std::system_error, they are left, and this Append is of no more use.
     void write(RecordBuffer& records, WallTime now);
     // The callback is called on some thread, under a lock, and has the lines sent at once.
-    void publish(Origin origin = Origin::received, Fates::Callback on_fate = nullptr);
+    void publish(Origin origin = Origin::received, Waiters::Callback on_fate = nullptr);
 
    private:
     Queue& queue_;
@@ -90,7 +90,7 @@ class Queue {
   using Lock = std::unique_lock<std::mutex>;
 
   void write_failed(const std::system_error& error);
-  void published(std::uint64_t lines, WallTime arrival, Append::Origin origin, Fates::Callback on_fate);
+  void published(std::uint64_t lines, WallTime arrival, Append::Origin origin, Waiters::Callback on_fate);
   void step_over(LineNumber end, Reason reason);
   void count_gap(Tally::Stretch stretch, Reason reason, std::string_view detail);
   void count_dropped(Tally::Stretch stretch);
@@ -115,7 +115,7 @@ class Queue {
   SpoolConfig spool_;
   FlushPolicy flush_;
   Tally tally_;
-  Fates fates_;
+  Waiters waiters_;
   QueueStats stats_;
   LineNumber batch_end_ = 0;
   LineNumber awaited_end_ = 0;

@@ -1,4 +1,4 @@
-#include "writer/queue.hpp"
+#include "queue/queue.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -73,7 +73,7 @@ void Queue::Append::write(RecordBuffer& records, WallTime now) {
   records.clear();
 }
 
-void Queue::Append::publish(Origin origin, Fates::Callback on_fate) {
+void Queue::Append::publish(Origin origin, Waiters::Callback on_fate) {
   published_ = true;
   queue_.published(lines_, arrival_, origin, std::move(on_fate));
 }
@@ -98,7 +98,8 @@ void Queue::write_failed(const std::system_error& error) {
   signals_.lines_need_attention();
 }
 
-void Queue::published(std::uint64_t lines, WallTime arrival, Append::Origin origin, Fates::Callback on_fate) {
+void Queue::published(std::uint64_t lines, WallTime arrival, Append::Origin origin,
+                      Waiters::Callback on_fate) {
   const std::uint64_t bytes_before = log_.extent().bytes;
   log_.publish();
   if (const std::uint64_t cap = drop_beyond_bytes_) log_.drop_oldest(cap);
@@ -115,8 +116,8 @@ void Queue::published(std::uint64_t lines, WallTime arrival, Append::Origin orig
   tally_.append(lines);
   if (on_fate) {
     awaited_end_ = tally_.tail();
-    fates_.await(awaited_end_ - lines, awaited_end_, std::move(on_fate));
-    fates_.forget_all_but(max_awaited_writes);
+    waiters_.await(awaited_end_ - lines, awaited_end_, std::move(on_fate));
+    waiters_.forget_all_but(max_awaited_writes);
   }
   log_bytes_ = extent.bytes;
   count_dropped(tally_.drop_before(extent.dropped_before));
@@ -233,8 +234,8 @@ void Queue::settle(LineNumber batch_first, const Delivery::Progress& progress) {
   for (const auto& [reason, status, detail, exact, lines] : progress.refusals) {
     refused += lines.size();
     stats_.lines_skipped[reason] += lines.size();
-    fates_.lost(batch_first + lines.front().index, batch_first + lines.back().index + 1,
-                {reason, status, detail});
+    waiters_.lost(batch_first + lines.front().index, batch_first + lines.back().index + 1,
+                  {reason, status, detail});
   }
   const LineNumber end = std::max(batch_first + progress.lines, tally_.head());
   stats_.lines_delivered += end - tally_.head() - refused;
@@ -244,13 +245,13 @@ void Queue::settle(LineNumber batch_first, const Delivery::Progress& progress) {
 
 void Queue::count_dropped(Tally::Stretch stretch) {
   count_gap(stretch, Reason::expired, "dropped to make room, as spool.when_full says");
-  fates_.settled_before(tally_.head());
+  waiters_.settled_before(tally_.head());
 }
 
 void Queue::count_gap(Tally::Stretch stretch, Reason reason, std::string_view detail) {
   if (stretch.lines == 0) return;
   stats_.lines_skipped[reason] += stretch.lines;
-  fates_.lost(stretch.first, stretch.first + stretch.lines, {reason, 0, std::string(detail)});
+  waiters_.lost(stretch.first, stretch.first + stretch.lines, {reason, 0, std::string(detail)});
   skips_.report({.reason = reason, .lines = stretch.lines, .detail = detail, .stretch = stretch.first});
 }
 

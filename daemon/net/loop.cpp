@@ -1,4 +1,4 @@
-#include "ingest/loop.hpp"
+#include "net/loop.hpp"
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>

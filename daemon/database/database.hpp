@@ -1,8 +1,8 @@
 #pragma once
 
+#include "queue/syncer.hpp"
 #include "spool/state_directory.hpp"
 #include "writer/batch_writer.hpp"
-#include "writer/syncer.hpp"
 
 namespace spillway {
 

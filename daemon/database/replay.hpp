@@ -1,6 +1,6 @@
 #pragma once
 
-#include "writer/database.hpp"
+#include "database/database.hpp"
 
 namespace spillway {
 

@@ -16,7 +16,7 @@ struct Fate {
 };
 
 // Those who wait to hear what became of their own lines.
-class Fates {
+class Waiters {
  public:
   using Callback = std::function<void(const Fate&)>;
 

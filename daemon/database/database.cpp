@@ -1,4 +1,4 @@
-#include "writer/database.hpp"
+#include "database/database.hpp"
 
 #include <spdlog/spdlog.h>
 

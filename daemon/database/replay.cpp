@@ -1,4 +1,4 @@
-#include "writer/replay.hpp"
+#include "database/replay.hpp"
 
 #include <fmt/core.h>
 

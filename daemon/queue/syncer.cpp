@@ -1,4 +1,4 @@
-#include "writer/syncer.hpp"
+#include "queue/syncer.hpp"
 
 #include <spdlog/spdlog.h>
 
