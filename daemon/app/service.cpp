@@ -22,7 +22,7 @@ Service::Service(std::filesystem::path config_path, const Config& config)
       state_path_(config.state_directory),
       reporter_(config.ledger_max, config.ledger_window),
       state_(config.state_directory),
-      catalog_(loop_, state_, reporter_, [this] { ingest_.resume(); }),
+      catalog_(threads_, state_, reporter_, [this] { ingest_.resume(); }),
       ingest_(loop_, reporter_, catalog_),
       step_timer_(loop_, [this] { std::exchange(poll_step_, nullptr)(); }) {
   loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { on_signal(signal); });
@@ -36,6 +36,7 @@ int Service::run() {
   spdlog::info("spillway {} is ready", version);
   supervisor_.ready();
   loop_.run();
+  threads_.stop();
   return exit_code_;
 }
 

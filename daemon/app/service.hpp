@@ -39,7 +39,8 @@ class Service {
   Address admin_listen_;
   Millis linger_{};
 
-  Loop loop_;
+  Threads threads_;
+  Loop& loop_ = threads_.ingest;
   Supervisor supervisor_{loop_};
   Reporter reporter_;
   StateDirectory state_;

@@ -16,7 +16,7 @@ std::unique_ptr<Storage> spool_storage(const DatabaseConfig& config, const State
 }  // namespace
 
 Database::Database(const DatabaseConfig& config, const StateDirectory& state, Reporter& reporter,
-                   std::function<void()> room_was_made)
+                   Threads& /*threads*/, std::function<void()> room_was_made)
     : name_(config.name),
       syncer_(config.spool.sync_interval),
       queue_(config, spool_storage(config, state), reporter,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "net/threads.hpp"
 #include "queue/syncer.hpp"
 #include "spool/state_directory.hpp"
 #include "writer/batch_writer.hpp"
@@ -7,10 +8,10 @@
 namespace spillway {
 
 // One database at work: its queue, its dead letters, and the threads that send and sync.
-class Database {
+class Database : public std::enable_shared_from_this<Database> {
  public:
   // Throws if the spool cannot be opened. Nothing is sent before start(). Any thread calls back.
-  Database(const DatabaseConfig& config, const StateDirectory& state, Reporter& reporter,
+  Database(const DatabaseConfig& config, const StateDirectory& state, Reporter& reporter, Threads& threads,
            std::function<void()> room_was_made);
   ~Database();
   void start();

@@ -35,13 +35,14 @@ Catalog::Miss cannot_honour(const std::string& database, const std::string& poli
 }  // namespace
 
 Catalog::Entry::Entry(Catalog& catalog, const DatabaseConfig& config)
-    : database(config, catalog.state_, catalog.reporter_,
-               [&catalog] { catalog.loop_.post(catalog.room_was_made_); }),
-      inlet(catalog.loop_, database, catalog.room_was_made_) {}
+    : database(
+          std::make_shared<Database>(config, catalog.state_, catalog.reporter_, catalog.threads_,
+                                     [&catalog] { catalog.threads_.ingest.post(catalog.room_was_made_); })),
+      inlet(catalog.threads_.ingest, *database, catalog.room_was_made_) {}
 
-Catalog::Catalog(Loop& loop, const StateDirectory& state, Reporter& reporter,
+Catalog::Catalog(Threads& threads, const StateDirectory& state, Reporter& reporter,
                  std::function<void()> room_was_made)
-    : loop_(loop), state_(state), reporter_(reporter), room_was_made_(std::move(room_was_made)) {}
+    : threads_(threads), state_(state), reporter_(reporter), room_was_made_(std::move(room_was_made)) {}
 
 std::map<std::string, Catalog::Wanted> Catalog::wanted_by(const Config& config) const {
   std::map<std::string, Wanted> wanted;
@@ -75,7 +76,7 @@ void Catalog::open(const Wanted& wanted) {
     const auto entry = entries_.find(config.name);
     if (entry == entries_.end()) {
       entries_.emplace(config.name, std::make_unique<Entry>(*this, config));
-    } else if (entry->second->database.config()->spool.on_disk != config.spool.on_disk) {
+    } else if (entry->second->database->config()->spool.on_disk != config.spool.on_disk) {
       throw std::runtime_error("turning its spool on or off needs a restart");
     }
   } catch (const std::runtime_error& error) {
@@ -89,7 +90,7 @@ void Catalog::apply(const Config& config) {
   for (const auto& [name, entry] : entries_) {
     if (prepared_.contains(name) || !std::exchange(entry->active, false)) continue;
     // Lines that are only in memory still get their chance.
-    if (entry->database.config()->spool.on_disk) entry->database.pause();
+    if (entry->database->config()->spool.on_disk) entry->database->pause();
   }
   for (const auto& [name, wanted] : std::exchange(prepared_, {})) activate(wanted);
   publish();
@@ -97,7 +98,8 @@ void Catalog::apply(const Config& config) {
   std::vector<std::string> unclaimed;
   for (const std::string& name : state_.locked() ? state_.databases() : std::vector<std::string>()) {
     const auto entry = entries_.find(name);
-    if (entry != entries_.end() && entry->second->active && entry->second->database.config()->spool.on_disk) {
+    if (entry != entries_.end() && entry->second->active &&
+        entry->second->database->config()->spool.on_disk) {
       continue;
     }
     if (!state_.holds_waiting_lines(name)) continue;
@@ -120,8 +122,8 @@ void Catalog::activate(const Wanted& wanted) {
   }
   entry.template_policy = wanted.template_policy;
   entry.active = true;
-  entry.database.configure(wanted.config);
-  if (!std::exchange(entry.started, true)) entry.database.start();
+  entry.database->configure(wanted.config);
+  if (!std::exchange(entry.started, true)) entry.database->start();
 }
 
 void Catalog::publish() {
@@ -129,7 +131,7 @@ void Catalog::publish() {
   active_.clear();
   for (const auto& [name, entry] : entries_) {
     if (!entry->active) continue;
-    active_.push_back(&entry->database);
+    active_.push_back(entry->database.get());
     std::erase(unclaimed_, name);
   }
 }
@@ -143,7 +145,7 @@ Inlet* Catalog::find(const std::string& name) {
 
   Inlet* found = nullptr;
   for (const auto& [key, entry] : entries_) {
-    if (!is_configured(*entry) || entry->database.config()->upstream_name != name) continue;
+    if (!is_configured(*entry) || entry->database->config()->upstream_name != name) continue;
     if (std::exchange(found, &entry->inlet) != nullptr) return nullptr;  // Ambiguous.
   }
   return found;

@@ -10,7 +10,8 @@ namespace spillway {
 // Inlet stays good to the end, and its counters go on if it comes back. For the loop's thread, unless noted.
 class Catalog {
  public:
-  Catalog(Loop& loop, const StateDirectory& state, Reporter& reporter, std::function<void()> room_was_made);
+  Catalog(Threads& threads, const StateDirectory& state, Reporter& reporter,
+          std::function<void()> room_was_made);
 
   // Opens the spools that the configuration needs. If it throws, nothing that runs has changed.
   void prepare(const Config& config);
@@ -41,7 +42,7 @@ class Catalog {
   struct Entry {
     Entry(Catalog& catalog, const DatabaseConfig& config);
 
-    Database database;
+    std::shared_ptr<Database> database;
     Inlet inlet;
     bool started = false;
     bool active = false;
@@ -59,7 +60,7 @@ class Catalog {
   std::variant<Inlet*, Miss> from_template(const std::string& database, const std::string& policy);
   void publish();
 
-  Loop& loop_;
+  Threads& threads_;
   const StateDirectory& state_;
   Reporter& reporter_;
   const std::function<void()> room_was_made_;

@@ -11,7 +11,7 @@ namespace spillway {
 namespace {
 
 namespace asio = boost::asio;
-using Executor = asio::io_context::executor_type;
+using LoopExecutor = asio::io_context::executor_type;
 using boost::system::error_code;
 
 // Short enough for the smallest socket buffers: Linux's default holds about 270 small datagrams.
@@ -58,6 +58,9 @@ void Loop::stop() {
 void Loop::post(std::function<void()> task) {
   asio::post(state_->context, std::move(task));
 }
+asio::io_context& Loop::context() {
+  return state_->context;
+}
 void Loop::found_little() {
   if (state_->small_reads++ == 0) asio::post(state_->context, [this] { state_->end_turn(); });
 }
@@ -82,7 +85,7 @@ struct Timer::State {
     };
   }
 
-  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> timer;
+  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, LoopExecutor> timer;
   std::function<void()> on_time;
   std::uint64_t setting = 0;
   bool is_set = false;
@@ -114,7 +117,7 @@ bool Timer::is_set() const {
 }
 
 struct Watch::State {
-  using Stream = asio::posix::basic_stream_descriptor<Executor>;
+  using Stream = asio::posix::basic_stream_descriptor<LoopExecutor>;
 
   static void await(const std::shared_ptr<State>& state, Stream::wait_type event) {
     state->stream.async_wait(event, [state](error_code) {

@@ -5,21 +5,27 @@
 
 #include "base/posix.hpp"
 #include "base/time.hpp"
+#include "net/executor.hpp"
+
+namespace boost::asio {
+class io_context;
+}
 
 // Asio, behind three small classes. A Timer or a Watch never calls back once it is destroyed, so their owners
 // need no shared ownership.
 namespace spillway {
 
-// The one thread that reads every socket.
-class Loop {
+// One thread's sockets and timers.
+class Loop final : public Executor {
  public:
   Loop();
-  ~Loop();
+  ~Loop() override;
 
   void run();
   void stop();
-  // Any thread may call this.
-  void post(std::function<void()> task);
+  void post(std::function<void()> task) override;
+  // For code that uses Asio's own streams.
+  boost::asio::io_context& context();
   void on_signals(std::initializer_list<int> signals, std::function<void(int)> handler);
 
   // Waking for each small write costs more than its line does. After a turn in which readers only found
