@@ -10,9 +10,16 @@
 namespace spillway {
 
 struct DeadLetter {
+  enum class Kind {
+    refused,  // The server does not have this line.
+    unsure,   // The server refused some lines of a request, and this may be one of them.
+    invalid,  // It is not line protocol, and was never sent.
+  };
+
   std::string_view reason;
   std::string_view detail;
   std::string_view line;  // Without its newline.
+  Kind kind = Kind::refused;
 };
 
 // The lines that were given up on, as JSON Lines files. Any thread may call it.
@@ -21,6 +28,8 @@ class DeadLetters {
   struct Counts {
     std::uint64_t lines = 0;
     std::uint64_t evicted = 0;
+    std::uint64_t unsure = 0;
+    std::uint64_t invalid = 0;
   };
 
   explicit DeadLetters(std::unique_ptr<Storage> storage);

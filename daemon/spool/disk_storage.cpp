@@ -98,6 +98,16 @@ class DiskStorage final : public Storage {
   void remove(const std::string& name) override { fs::remove(directory_ / name); }
   void sync() override { sync_directory(directory_); }
 
+  Space space() override {
+    // The directory may not have been made yet.
+    for (fs::path path = directory_;; path = path.parent_path()) {
+      std::error_code error;
+      const fs::space_info space = fs::space(path, error);
+      if (!error) return space.capacity > 0 ? Space{space.available, space.capacity} : Space{};
+      if (error != std::errc::no_such_file_or_directory || !path.has_relative_path()) return {};
+    }
+  }
+
  private:
   fs::path directory_;
 };

@@ -21,6 +21,11 @@ const Record* LogCursor::seek(LineNumber line) {
   return nullptr;
 }
 
+void LogCursor::release() {
+  record_.reset();
+  reader_.reset();
+}
+
 bool LogCursor::enter_segment(LineNumber line) {
   if (reader_ && line < segment_.end) return true;
   const auto segment = index_(line);

@@ -25,6 +25,8 @@ class LogCursor {
 
   // The record that holds this line, or else the next; null at the end. Valid until the next call.
   const Record* seek(LineNumber line);
+  // Gives up the open file and the buffer, but keeps the place, so that going on is cheap.
+  void release();
 
  private:
   // No intact record before this offset holds `line` or a later one.

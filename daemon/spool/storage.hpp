@@ -29,6 +29,12 @@ class Storage {
     std::string name;
     std::uint64_t bytes = 0;
   };
+  struct Space {
+    static constexpr std::uint64_t boundless = std::uint64_t{1} << 62U;
+
+    std::uint64_t available = boundless;
+    std::uint64_t capacity = boundless;
+  };
 
   virtual ~Storage() = default;
   // Sorted by name.
@@ -39,6 +45,8 @@ class Storage {
   virtual void remove(const std::string& name) = 0;
   // Makes the names durable.
   virtual void sync() = 0;
+  // In bytes, of the whole file system. Boundless if that has no size, or does not tell.
+  virtual Space space() { return {}; }
 };
 
 // The directory is made when the first file is.

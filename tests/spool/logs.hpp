@@ -22,6 +22,7 @@ class BorrowedStorage final : public Storage {
   void rename(const std::string& from, const std::string& to) override { real_.rename(from, to); }
   void remove(const std::string& name) override { real_.remove(name); }
   void sync() override { real_.sync(); }
+  Space space() override { return real_.space(); }
 
  private:
   Storage& real_;
