@@ -1,6 +1,6 @@
 add_library(test_support STATIC
   daemon.cpp fake_upstream.cpp files.cpp http.cpp influxdb.cpp json.cpp process.cpp scripted_server.cpp
-  socket.cpp text.cpp)
+  slow_link.cpp socket.cpp text.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_compile_definitions(test_support PRIVATE SPILLWAY_SERVERS="${PROJECT_SOURCE_DIR}/build/servers/usr/bin")
 target_link_libraries(test_support

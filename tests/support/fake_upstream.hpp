@@ -36,6 +36,8 @@ struct Answer {
   Manner manner = Manner::reply;
   /// What the server keeps. Unless set: the whole body for a 2xx reply, else nothing.
   std::optional<Lines> stored;
+  /// How long the reply or reset waits. The lines are stored at once, and other connections go on.
+  std::chrono::milliseconds delay{};
 
   /// Stays silent until the client gives up or the server stops.
   static Answer hang() { return {.manner = Manner::hang}; }
@@ -59,6 +61,9 @@ struct UpstreamOptions {
   std::string client_ca_file;
   /// Turn it off for long runs, in which only the script needs to see the data.
   bool record = true;
+  /// If set, how long each request waits before the script sees it, so that later ones can overtake it.
+  /// A request whose client has gone by then is forgotten.
+  std::function<std::chrono::milliseconds(const Request&)> queueing_time;
 };
 
 /// An HTTP server that stands in for a database. It answers 204 to everything until told otherwise.

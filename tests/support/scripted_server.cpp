@@ -1,11 +1,14 @@
 #include "support/scripted_server.hpp"
 
+#include <poll.h>
+
 #include <atomic>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
@@ -54,9 +57,19 @@ http::response<http::string_body> to_response(Answer answer) {
   return response;
 }
 
+asio::awaitable<void> pause_for(std::chrono::milliseconds time) {
+  asio::steady_timer timer(co_await asio::this_coro::executor, time);
+  co_await timer.async_wait(use_awaitable);
+}
+
+bool client_has_gone(int descriptor) {
+  pollfd watch{.fd = descriptor, .events = POLLRDHUP};
+  return ::poll(&watch, 1, 0) > 0;
+}
+
 /// Ends with an exception when the client goes away.
 template <typename Stream>
-asio::awaitable<void> converse(Stream& stream, const Script& script) {
+asio::awaitable<void> converse(Stream& stream, const UpstreamOptions& options, const Script& script) {
   const std::size_t connection = ++connections_so_far;
   boost::beast::flat_buffer buffer;
   buffer.reserve(64 * 1024);  // Beast reads no more at a time than the buffer has room for.
@@ -64,7 +77,13 @@ asio::awaitable<void> converse(Stream& stream, const Script& script) {
     http::request_parser<http::string_body> parser;
     parser.body_limit(std::numeric_limits<std::uint64_t>::max());
     co_await http::async_read(stream, buffer, parser, use_awaitable);
-    Answer answer = script(to_request(parser.release(), connection));
+    const Request request = to_request(parser.release(), connection);
+    if (options.queueing_time) {
+      co_await pause_for(options.queueing_time(request));
+      if (client_has_gone(stream.lowest_layer().native_handle())) break;
+    }
+    Answer answer = script(request);
+    if (answer.delay.count() > 0) co_await pause_for(answer.delay);
     if (answer.manner == Answer::Manner::reset) break;
     // To hang is to wait for a next request that the client will never send.
     if (answer.manner == Answer::Manner::hang) continue;
@@ -80,7 +99,7 @@ asio::awaitable<void> converse(Stream& stream, const Script& script) {
 class ScriptedServer::Loop {
  public:
   Loop(const Socket& bound, const UpstreamOptions& options, Script script)
-      : script_(std::move(script)), tls_(tls_context(options)) {
+      : options_(options), script_(std::move(script)), tls_(tls_context(options)) {
     tcp::acceptor acceptor(io_, options.address.starts_with('[') ? tcp::v6() : tcp::v4(),
                            ::dup(bound.descriptor()));
     acceptor.listen();
@@ -100,12 +119,13 @@ class ScriptedServer::Loop {
 
   asio::awaitable<void> serve(tcp::socket socket) {
     socket.set_option(tcp::no_delay(true));
-    if (!tls_) co_return co_await converse(socket, script_);
+    if (!tls_) co_return co_await converse(socket, options_, script_);
     ssl::stream<tcp::socket> stream(std::move(socket), *tls_);
     co_await stream.async_handshake(ssl::stream_base::server, use_awaitable);
-    co_await converse(stream, script_);
+    co_await converse(stream, options_, script_);
   }
 
+  UpstreamOptions options_;
   Script script_;
   std::optional<ssl::context> tls_;
   asio::io_context io_;  // Its end closes every socket.
