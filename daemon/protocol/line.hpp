@@ -41,6 +41,14 @@ struct Line {
   std::string_view measurement() const { return {body.data(), tags.start(0)}; }
 };
 
+// Good lines in a row, each with its time in nanoseconds and its newline. The view lasts as long as a Line's.
+struct LineRun {
+  static constexpr std::size_t max_bytes = 8192;  // Only the last line may reach past it.
+
+  std::string_view text;
+  std::size_t lines = 0;
+};
+
 enum class Defect { invalid, too_long, truncated };
 
 struct BadLine {
@@ -56,6 +64,10 @@ class LineSink {
   virtual ~LineSink() = default;
   virtual void take(const Line& line) = 0;
   virtual void skip(const BadLine& line) = 0;
+
+  // A sink that needs only the text of good lines may get many of them in one call, in place of take().
+  virtual bool takes_runs() const { return false; }
+  virtual void take_run(const LineRun& /*run*/) {}
 };
 
 }  // namespace spillway
