@@ -16,6 +16,13 @@ void RecordBuffer::add_line(std::string_view line) {
   add_line(line.size(), [&](char* out) { return put(line, out); });
 }
 
+void RecordBuffer::append(const RecordBuffer& other) {
+  for (const auto& [offset, header] : other.records_) records_.push_back({bytes_.size() + offset, header});
+  bytes_.append(other.bytes_.view());
+  lines_ += other.lines_;
+  record_ends_at_ = 0;
+}
+
 void RecordBuffer::clear() {
   bytes_.clear();
   records_.clear();

@@ -29,10 +29,13 @@ class RecordBuffer {
     ++lines_;
   }
   void add_line(std::string_view line);
+  // Copies the records of another buffer. Not during a write.
+  void append(const RecordBuffer& other);
 
   bool empty() const { return records_.empty(); }
   std::size_t lines() const { return lines_; }
   std::size_t bytes() const { return bytes_.size(); }
+  std::size_t capacity() const { return bytes_.capacity(); }
 
   // Does not end a write that is under way.
   void clear();
