@@ -16,7 +16,7 @@ std::uint64_t dump_waiting_lines(Storage& storage) {
   const Recovered spool = recover(storage);
   LogCursor cursor(storage, [&](LineNumber line) { return segment_from(spool.segments, line); });
   std::uint64_t missing = 0;
-  Batch batch{.end = spool.position.committed};
+  BatchText batch{.end = spool.position.committed};
   while (batch.end < spool.position.tail) {
     const LineNumber from = batch.end;
     read_batch(cursor, from, spool.position.tail, {.max_lines = 1'000'000, .max_bytes = 4_MiB}, batch);

@@ -145,7 +145,7 @@ Queue::Backlog Queue::backlog() const {
   return {tally_.head(), tally_.tail(), tally_.pending(), is_urgent()};
 }
 
-void Queue::take(Batch& batch, LineNumber to, const BatchLimits& limits, WallTime now) {
+void Queue::take(BatchText& batch, LineNumber to, const BatchLimits& limits, WallTime now) {
   while (true) {
     Lock lock(mutex_);
     const LineNumber head = tally_.head();
@@ -179,7 +179,7 @@ LineNumber Queue::first_fresh(LineNumber from, LineNumber to, WallTime cutoff) {
   return to;
 }
 
-bool Queue::take_again(const Batch& batch, LineNumber from, WallTime now) {
+bool Queue::take_again(const BatchText& batch, LineNumber from, WallTime now) {
   const Lock lock(mutex_);
   if (tally_.head() != from || (spool_.max_age && now - oldest_arrival_ > *spool_.max_age)) return false;
   count_dropped(tally_.lease(batch.end));

@@ -78,9 +78,9 @@ class Queue {
   Backlog backlog() const;
 
   // Steps over what is too old or missing, then reads a batch of the lines before `to` and leases it.
-  void take(Batch& batch, LineNumber to, const BatchLimits& limits, WallTime now);
+  void take(BatchText& batch, LineNumber to, const BatchLimits& limits, WallTime now);
   // Leases again what is left of that batch, from `from`. False if some of it has expired.
-  bool take_again(const Batch& batch, LineNumber from, WallTime now);
+  bool take_again(const BatchText& batch, LineNumber from, WallTime now);
 
   // First makes it last, with I/O; then counts it, without.
   void commit(LineNumber end);

@@ -6,7 +6,7 @@ namespace spillway {
 namespace {
 
 // Adds the record's lines from the batch's end up to `to`. False if the byte limit stopped it.
-bool add_lines(const Record& record, LineNumber to, const BatchLimits& limits, Batch& batch) {
+bool add_lines(const Record& record, LineNumber to, const BatchLimits& limits, BatchText& batch) {
   std::string_view lines = record.lines;
   for (LineNumber line = record.header.first; line < batch.end; ++line) take_line(lines);
 
@@ -25,7 +25,8 @@ bool add_lines(const Record& record, LineNumber to, const BatchLimits& limits, B
 
 }  // namespace
 
-void read_batch(LogCursor& cursor, LineNumber from, LineNumber to, const BatchLimits& limits, Batch& batch) {
+void read_batch(LogCursor& cursor, LineNumber from, LineNumber to, const BatchLimits& limits,
+                BatchText& batch) {
   const Record* record = cursor.seek(from);
   batch.first = batch.end = record != nullptr ? std::clamp(record->header.first, from, to) : to;
   batch.text.clear();

@@ -5,7 +5,7 @@
 namespace spillway {
 
 // An unbroken run of clean lines.
-struct Batch {
+struct BatchText {
   LineNumber first = 0;
   LineNumber end = 0;
   ByteBuffer text;
@@ -21,6 +21,7 @@ struct BatchLimits {
 
 // Reads what it may of the lines from `from` up to `to`. Where the first of them are missing, the batch
 // starts later; if all are, it is empty and starts at `to`.
-void read_batch(LogCursor& cursor, LineNumber from, LineNumber to, const BatchLimits& limits, Batch& batch);
+void read_batch(LogCursor& cursor, LineNumber from, LineNumber to, const BatchLimits& limits,
+                BatchText& batch);
 
 }  // namespace spillway

@@ -70,7 +70,7 @@ class BatchWriter {
   Surroundings with_;
 
   // The writing thread's own.
-  Batch batch_;
+  BatchText batch_;
   std::optional<Delivery> delivery_;
   Delivery::History history_;
   std::size_t settled_lines_ = 0;  // Of batch_.

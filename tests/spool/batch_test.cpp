@@ -21,7 +21,7 @@ struct Batches {
   Sizes sizes(const BatchLimits& limits) const {
     LogCursor cursor = cursor_of(log);
     Sizes result;
-    for (Batch batch; batch.end < tail; result.push_back(batch.lines())) {
+    for (BatchText batch; batch.end < tail; result.push_back(batch.lines())) {
       const LineNumber from = batch.end;
       read_batch(cursor, from, tail, limits, batch);
       REQUIRE(batch.text.view() == lines_numbered(from, batch.end));

@@ -67,7 +67,7 @@ inline std::map<LineNumber, std::string> waiting_lines(const SegmentLog& log) {
   std::map<LineNumber, std::string> lines;
   LogCursor cursor = cursor_of(log);
   const auto [committed, tail] = log.extent().position;
-  for (Batch batch{.end = committed}; batch.end < tail;) {
+  for (BatchText batch{.end = committed}; batch.end < tail;) {
     read_batch(cursor, batch.end, tail, {.max_lines = 7, .max_bytes = 1_MiB}, batch);
     LineNumber number = batch.first;
     for (const std::string_view line : split_lines(batch.text.view())) lines[number++] = line;
