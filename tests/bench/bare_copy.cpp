@@ -32,7 +32,7 @@ asio::ip::tcp::endpoint loopback(const std::string& address) {
 }
 
 // Sockets read straight into the batch, so no byte is copied outside the kernel.
-class BatchText {
+class Batch {
  public:
   Batch(asio::io_context& io, const std::string& path, const std::string& upstream_url)
       : file_(io, ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600)), upstream_(io) {
@@ -69,7 +69,7 @@ class BatchText {
 };
 
 // Holds back an unfinished line, so that the lines of two connections never mix.
-asio::awaitable<void> copy_stream(Stream::socket socket, BatchText& batch) {
+asio::awaitable<void> copy_stream(Stream::socket socket, Batch& batch) {
   socket.non_blocking(true);
   std::string unfinished;
   for (boost::system::error_code error; !error || error == asio::error::would_block;) {
@@ -83,14 +83,14 @@ asio::awaitable<void> copy_stream(Stream::socket socket, BatchText& batch) {
   }
 }
 
-asio::awaitable<void> accept_streams(asio::basic_socket_acceptor<Stream> acceptor, BatchText& batch) {
+asio::awaitable<void> accept_streams(asio::basic_socket_acceptor<Stream> acceptor, Batch& batch) {
   for (;;) {
     auto socket = co_await acceptor.async_accept(use_awaitable);
     asio::co_spawn(acceptor.get_executor(), copy_stream(std::move(socket), batch), asio::detached);
   }
 }
 
-asio::awaitable<void> copy_datagrams(Datagram::socket socket, BatchText& batch) {
+asio::awaitable<void> copy_datagrams(Datagram::socket socket, Batch& batch) {
   socket.non_blocking(true);
   socket.set_option(asio::socket_base::receive_buffer_size(4 << 20));
   for (boost::system::error_code error;;) {
@@ -100,7 +100,7 @@ asio::awaitable<void> copy_datagrams(Datagram::socket socket, BatchText& batch) 
 }
 
 asio::awaitable<void> receive(asio::io_context& io, std::string_view scheme, const std::string& address,
-                              BatchText& batch) {
+                              Batch& batch) {
   const Stream::endpoint place = scheme.starts_with("unix")
                                      ? Stream::endpoint(asio::local::stream_protocol::endpoint(address))
                                      : Stream::endpoint(loopback(address));
@@ -113,7 +113,7 @@ asio::awaitable<void> receive(asio::io_context& io, std::string_view scheme, con
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv, argv + argc);
   asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
-  BatchText batch(io, arguments.at(3), arguments.at(4));
+  Batch batch(io, arguments.at(3), arguments.at(4));
   asio::co_spawn(io, receive(io, arguments.at(1), arguments.at(2), batch), asio::detached);
   while (!io.stopped()) {
     io.run_for(flush_interval);
