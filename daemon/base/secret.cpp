@@ -30,9 +30,10 @@ std::string read_secret(const std::filesystem::path& path) {
 
 struct Secret::State {
   std::filesystem::path path;
-  std::mutex mutex;
+  std::mutex mutex;  // Guards what follows. It is not held while the file is read.
   std::string value;
   Instant read_at;
+  bool is_refreshing = false;
   Throttle warning;
 };
 
@@ -50,16 +51,35 @@ Secret Secret::from_file(const std::filesystem::path& path) {
 }
 
 std::string Secret::reveal(Instant now) const {
+  if (claim_refresh(now)) refresh();
+  return cached();
+}
+
+bool Secret::claim_refresh(Instant now) const {
+  if (!state_ || state_->path.empty()) return false;
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->is_refreshing || now < state_->read_at + reread_after) return false;
+  state_->read_at = now;
+  state_->is_refreshing = true;
+  return true;
+}
+
+void Secret::refresh() const {
+  std::unique_lock lock(state_->mutex, std::defer_lock);
+  try {
+    std::string value = read_secret(state_->path);
+    lock.lock();
+    state_->value = std::move(value);
+  } catch (const std::runtime_error& error) {
+    lock.lock();
+    if (state_->warning.allows()) spdlog::warn("{}; keeping the last value", error.what());
+  }
+  state_->is_refreshing = false;
+}
+
+std::string Secret::cached() const {
   if (!state_) return {};
   const std::scoped_lock lock(state_->mutex);
-  if (!state_->path.empty() && now >= state_->read_at + reread_after) {
-    state_->read_at = now;
-    try {
-      state_->value = read_secret(state_->path);
-    } catch (const std::runtime_error& error) {
-      if (state_->warning.allows(now)) spdlog::warn("{}; keeping the last value", error.what());
-    }
-  }
   return state_->value;
 }
 

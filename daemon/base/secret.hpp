@@ -20,8 +20,15 @@ class Secret {
 
   explicit operator bool() const { return state_ != nullptr; }
 
-  // Empty if unset. A file that has become empty or unreadable keeps its last value.
+  // Empty if unset. It may read the file again, and so may wait for the disk.
   std::string reveal(Instant now = Clock::now()) const;
+
+  // The steps of that, for a loop, which must leave refresh() to a worker.
+  // True if the file is due to be read again. The caller must then see that refresh() is called.
+  bool claim_refresh(Instant now = Clock::now()) const;
+  // A file that has become empty or unreadable keeps its last value.
+  void refresh() const;
+  std::string cached() const;
 
  private:
   struct State;
