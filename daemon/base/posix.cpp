@@ -2,12 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <link.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
-#include <span>
 #include <system_error>
 
 namespace spillway {
@@ -45,21 +42,6 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
     }
   }
   return text;
-}
-
-void release_library_pages() {
-  const auto release = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
-    if (library->dlpi_name[0] != '/') return 0;
-    const auto page = static_cast<std::uintptr_t>(::getpagesize());
-    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
-      const std::uintptr_t start = (library->dlpi_addr + segment.p_vaddr) / page * page;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-      ::madvise(reinterpret_cast<void*>(start), segment.p_filesz / page * page, MADV_DONTNEED);
-    }
-    return 0;
-  };
-  ::dl_iterate_phdr(release, nullptr);
 }
 
 std::string_view environment(const char* name) {

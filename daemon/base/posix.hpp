@@ -45,10 +45,6 @@ void set_socket_option(int socket, int level, int option, const Value& value) {
   ::setsockopt(socket, level, option, &value, sizeof value);
 }
 
-// Unmaps the shared libraries' code and constants. Most were touched only to start; the rest come back on
-// use.
-void release_library_pages();
-
 // Empty if unset.
 std::string_view environment(const char* name);
 
