@@ -17,6 +17,10 @@ std::string label(std::string_view name, std::string_view value) {
   return fmt::format("{}=\"{}\"", name, escaped);
 }
 
+std::string_view type_of(std::string_view metric) {
+  return metric.ends_with("_total") ? "counter" : "gauge";
+}
+
 // Writes the families of one kind of thing, with a sample for each thing.
 template <class Stats>
 class Families {
@@ -30,7 +34,7 @@ class Families {
   void family(std::string_view metric, std::string_view meaning, Samples samples,
               std::string_view type = "") {
     const std::string name = fmt::format("spillway_{}_{}", kind_, metric);
-    if (type.empty()) type = name.ends_with("_total") ? "counter" : "gauge";
+    if (type.empty()) type = type_of(name);
     out_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, meaning, type);
     for (const auto& thing : things_) {
       samples(*thing.second, [&](auto value, std::string_view more = "", std::string_view suffix = "") {
@@ -76,20 +80,23 @@ class Families {
   std::vector<std::pair<std::string, const Stats*>> things_;
 };
 
-std::string gauge(std::string_view name, std::string_view meaning, std::size_t value,
-                  std::string_view labels = "") {
-  return fmt::format("# HELP spillway_{0} {1}\n# TYPE spillway_{0} gauge\nspillway_{0}{2} {3}\n", name,
-                     meaning, labels, value);
+// A family with one sample.
+std::string single(std::string_view name, std::string_view meaning, std::uint64_t value,
+                   std::string_view labels = "") {
+  return fmt::format("# HELP spillway_{0} {1}\n# TYPE spillway_{0} {4}\nspillway_{0}{2} {3}\n", name, meaning,
+                     labels, value, type_of(name));
 }
 
 }  // namespace
 
 std::string prometheus_text(const Snapshot& snapshot) {
-  std::string out = gauge("build_info", "The version that runs.", 1, '{' + label("version", version) + '}');
+  std::string out = single("build_info", "The version that runs.", 1, '{' + label("version", version) + '}');
   out +=
-      gauge("config_reload_failed", "1 if the last reload was refused.", snapshot.reload.last_error ? 1 : 0);
-  out += gauge("unclaimed_spools", "Spools with lines that no database claims.",
-               snapshot.unclaimed_spools.size());
+      single("config_reload_failed", "1 if the last reload was refused.", snapshot.reload.last_error ? 1 : 0);
+  out += single("unclaimed_spools", "Spools with lines that no database claims.",
+                snapshot.unclaimed_spools.size());
+  out += single("log_lines_dropped_total", "Log lines that the reader of the log did not take in time.",
+                snapshot.log_lines_dropped);
 
   Families<ListenerStats> listeners(out, "listener");
   for (const ListenerStats& listener : snapshot.listeners) listeners.add(listener.listen, listener);

@@ -22,6 +22,7 @@ struct Snapshot {
   LedgerStats ledger;
   ReloadStats reload;
   std::vector<std::string> unclaimed_spools;
+  std::uint64_t log_lines_dropped = 0;
 };
 
 // Without `with_text`, it leaves out the text of lines and of servers' messages.

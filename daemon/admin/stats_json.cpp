@@ -88,6 +88,7 @@ std::string stats_json(const Snapshot& snapshot, bool with_text) {
                     {"last_error", describe(snapshot.reload.last_error, with_text)}};
   if (snapshot.reload.last_error) json["reload"]["last_error"].erase("status");
   json["unclaimed_spools"] = snapshot.unclaimed_spools;
+  json["log_lines_dropped"] = snapshot.log_lines_dropped;
   return to_text(json, 2) + '\n';
 }
 

@@ -32,7 +32,6 @@ Service::Service(std::filesystem::path config_path, const Config& config)
 }
 
 int Service::run() {
-  release_library_pages();
   spdlog::info("spillway {} is ready", version);
   supervisor_.ready();
   loop_.run();
@@ -95,6 +94,7 @@ void Service::on_signal(int signal) {
   }
   if (std::exchange(stopping_, true)) {
     spdlog::warn("a second signal: exiting at once");
+    drain_log(Clock::now() + 1s);
     std::_Exit(1);
   }
   spdlog::info("stopping{}", linger_ > 0ms ? fmt::format(" in {} ms", linger_.count()) : "");
@@ -154,6 +154,7 @@ void Service::close() {
   }
   spdlog::info("stopped");
   // Nothing can interrupt a name lookup or a slow client, so some threads may be impossible to join.
+  drain_log(Clock::now() + 1s);
   if (!writers_are_finished() || !admins_have_ended()) std::_Exit(exit_code_);
   loop_.stop();
 }
@@ -185,6 +186,7 @@ Snapshot Service::snapshot() const {
   for (const Database* database : catalog_.active()) {
     snapshot.databases.emplace(database->name(), database->stats());
   }
+  snapshot.log_lines_dropped = log_lines_dropped();
   snapshot.ledger = reporter_.stats();
   snapshot.unclaimed_spools = catalog_.unclaimed_spools();
   const std::scoped_lock lock(reload_mutex_);

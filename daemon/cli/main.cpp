@@ -86,5 +86,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only a bug in declare() can throw.
   spillway::start_log();
-  return spillway::cli::dispatch(argc, argv);
+  const int exit_code = spillway::cli::dispatch(argc, argv);
+  spillway::drain_log(spillway::Clock::now() + std::chrono::seconds(1));
+  return exit_code;
 }

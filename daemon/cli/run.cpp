@@ -14,6 +14,7 @@ int run(const Options& options) {
   std::signal(SIGXFSZ, SIG_IGN);
   // Left alone, glibc raises this after the first large buffer is freed, and then keeps such memory for good.
   ::mallopt(M_MMAP_THRESHOLD, 512_KiB);  // NOLINT(concurrency-mt-unsafe): there is only one thread yet.
+  move_log_to_background();
   return Service(options.config, parse_config(find_config(options.config))).run();
 }
 
