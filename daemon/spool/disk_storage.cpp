@@ -14,14 +14,14 @@ namespace fs = std::filesystem;
 
 class DiskFile final : public File {
  public:
-  DiskFile(Descriptor file, fs::path path) : file_(std::move(file)), path_(std::move(path)) {}
+  DiskFile(Descriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
 
   std::size_t read(std::uint64_t offset, std::span<char> into) override {
     std::size_t done = 0;
     while (done < into.size()) {
       const auto count = TEMP_FAILURE_RETRY(
           ::pread(file_.get(), &into[done], into.size() - done, static_cast<off_t>(offset + done)));
-      if (count < 0) throw_errno("cannot read", path_.native());
+      if (count < 0) throw_errno("cannot read", path_);
       if (count == 0) break;
       done += count;
     }
@@ -32,25 +32,23 @@ class DiskFile final : public File {
     while (!bytes.empty()) {
       const auto count =
           TEMP_FAILURE_RETRY(::pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
-      if (count < 0) throw_errno("cannot write", path_.native());
+      if (count < 0) throw_errno("cannot write", path_);
       bytes.remove_prefix(count);
       offset += count;
     }
   }
 
   void truncate(std::uint64_t size) override {
-    if (::ftruncate(file_.get(), static_cast<off_t>(size)) != 0) {
-      throw_errno("cannot truncate", path_.native());
-    }
+    if (::ftruncate(file_.get(), static_cast<off_t>(size)) != 0) throw_errno("cannot truncate", path_);
   }
 
   void sync() override {
-    if (::fdatasync(file_.get()) != 0) throw_errno("cannot sync", path_.native());
+    if (::fdatasync(file_.get()) != 0) throw_errno("cannot sync", path_);
   }
 
  private:
   Descriptor file_;
-  fs::path path_;
+  std::string path_;
 };
 
 void sync_directory(const fs::path& path) {
@@ -82,21 +80,24 @@ class DiskStorage final : public Storage {
   }
 
   std::unique_ptr<File> open(const std::string& name, Access access) override {
-    const fs::path path = directory_ / name;
-    if (access == Access::write) {
+    std::string path = directory_.native() + '/' + name;
+    Descriptor file(::open(path.c_str(), (access == Access::read ? O_RDONLY : O_RDWR) | O_CLOEXEC));
+    if (!file) {
+      if (errno != ENOENT) throw_errno("cannot open", path);
+      if (access != Access::write) return nullptr;
       make_directories(directory_);
-      return std::make_unique<DiskFile>(open_file(path, O_RDWR | O_CREAT), path);
+      file = open_file(path, O_RDWR | O_CREAT);
     }
-    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file && errno != ENOENT) throw_errno("cannot open", path.native());
-    return file ? std::make_unique<DiskFile>(std::move(file), path) : nullptr;
+    return std::make_unique<DiskFile>(std::move(file), std::move(path));
   }
 
   void rename(const std::string& from, const std::string& to) override {
     fs::rename(directory_ / from, directory_ / to);
   }
   void remove(const std::string& name) override { fs::remove(directory_ / name); }
-  void sync() override { sync_directory(directory_); }
+  void sync() override {
+    if (fs::exists(directory_)) sync_directory(directory_);
+  }
 
   Space space() override {
     // The directory may not have been made yet.

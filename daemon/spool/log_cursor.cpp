@@ -30,10 +30,10 @@ bool LogCursor::enter_segment(LineNumber line) {
   if (reader_ && line < segment_.end) return true;
   const auto segment = index_(line);
   if (!segment) return false;
-  if (!reader_ || segment->first != segment_.first) reader_.emplace(storage_, segment->first);
+  // Also when the segment has only grown: its file may have been replaced, and the new lines are in that one.
+  reader_.emplace(storage_, segment->first, segment->bytes);
   if (segment->first != place_.segment) place_ = {segment->first, segment->first, 0};
   segment_ = *segment;
-  reader_->set_size(segment_.bytes);
   return true;
 }
 

@@ -53,7 +53,7 @@ class MemoryStorage final : public Storage {
   std::unique_ptr<File> open(const std::string& name, Access access) override {
     const std::scoped_lock lock(mutex_);
     if (!files_.contains(name)) {
-      if (access == Access::read) return nullptr;
+      if (access != Access::write) return nullptr;
       files_[name] = std::make_shared<Contents>();
     }
     return std::make_unique<MemoryFile>(files_[name]);
@@ -61,6 +61,9 @@ class MemoryStorage final : public Storage {
 
   void rename(const std::string& from, const std::string& to) override {
     const std::scoped_lock lock(mutex_);
+    if (!files_.contains(from)) {
+      throw std::system_error(std::make_error_code(std::errc::no_such_file_or_directory), from);
+    }
     files_[to] = files_.at(from);
     files_.erase(from);
   }

@@ -10,8 +10,7 @@ namespace {
 // A record whose header is whole counts even if its lines are torn: they are then reported, not forgotten.
 Segment measure(Storage& storage, const Segment& file) {
   Segment segment{file.first, file.first, 0};
-  SegmentReader reader(storage, file.first);
-  reader.set_size(file.bytes);
+  SegmentReader reader(storage, file.first, file.bytes);
   while (const auto record = reader.find(segment.bytes)) {
     segment.end = std::max(segment.end, record->header.end());
     segment.bytes = std::min(record->end_offset(), file.bytes);

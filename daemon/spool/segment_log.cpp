@@ -1,25 +1,9 @@
 #include "spool/segment_log.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
+#include <cassert>
 
 namespace spillway {
-namespace {
-
-constexpr std::size_t max_spares = 8;
-
-// For clearing up, where a failure costs only space and the next start tries again.
-template <class Step>
-void try_to(Step step) noexcept {
-  try {
-    step();
-  } catch (const std::exception& error) {
-    spdlog::debug("{}", error.what());
-  }
-}
-
-}  // namespace
 
 SegmentLog::SegmentLog(std::unique_ptr<Storage> storage) : storage_(std::move(storage)) {
   Recovered recovered = recover(*storage_);
@@ -41,90 +25,97 @@ SegmentLog::Extent SegmentLog::extent() const {
 }
 
 void SegmentLog::write(RecordBuffer& records, WallTime arrival, std::uint64_t segment_bytes) {
-  LineNumber tail = 0;
-  if (unpublished_.empty()) {
-    const std::scoped_lock lock(mutex_);
-    appending_ = true;
-    tail = extent_.position.tail;
-    if (newest_is_open_) unpublished_.push_back(segments_.back());
-  }
+  std::vector<Segment>& segments = append_.segments;
+  if (segments.empty()) continue_newest();
   for (std::size_t done = 0; done < records.records();) {
-    if (unpublished_.empty() || unpublished_.back().bytes >= segment_bytes) {
-      start_segment(unpublished_.empty() ? tail : unpublished_.back().end);
+    if (segments.empty() || segments.back().bytes >= segment_bytes) {
+      start_segment(segments.empty() ? extent().position.tail : segments.back().end);
     }
-    Segment& segment = unpublished_.back();
+    Segment& segment = segments.back();
     const auto sealed =
         records.seal(done, {segment.first, segment.end, segment_bytes - segment.bytes}, arrival);
-    newest_file_->write(segment.bytes, sealed.bytes);
+    append_.file->write(segment.bytes, sealed.bytes);
     segment.bytes += sealed.bytes.size();
     segment.end += sealed.lines;
     done += sealed.records;
   }
 }
 
-void SegmentLog::start_segment(LineNumber first) {
-  unpublished_.push_back({first, first, 0});
-  std::optional<LineNumber> spare;
-  if (const std::scoped_lock lock(mutex_); !spares_.empty()) {
-    spare = spares_.front();
-    spares_.pop_front();
+// If its file is gone or cannot be written, the lines go to a new segment.
+void SegmentLog::continue_newest() {
+  {
+    const std::scoped_lock lock(mutex_);
+    appending_ = true;
+    if (!newest_is_open_) return;
+    append_.newest = segments_.back();
   }
-  if (spare) storage_->rename(segment_name(*spare), segment_name(first));
-  newest_file_ = storage_->open(segment_name(first), Storage::Access::write);
+  try_to([&] { append_.file = storage_->open(segment_name(append_.newest.first), Storage::Access::update); });
+  if (append_.file) append_.segments.push_back(append_.newest);
+}
+
+void SegmentLog::start_segment(LineNumber first) {
+  append_.segments.push_back({first, first, 0});
+  append_.file.reset();
+  std::unique_lock lock(mutex_);
+  const std::optional<Segment> spare = spares_.take_for_reuse(Clock::now());
+  lock.unlock();
+  if (spare) try_to([&] { storage_->rename(segment_name(spare->first), segment_name(first)); });
+  append_.file = storage_->open(segment_name(first), Storage::Access::write);
 }
 
 void SegmentLog::publish() {
-  const std::scoped_lock lock(mutex_);
-  for (const Segment& segment : unpublished_) {
+  std::unique_lock lock(mutex_);
+  for (const Segment& segment : append_.segments) {
     if (segments_.empty() || segments_.back().first != segment.first) {
       segments_.emplace_back();
       unsynced_names_ = newest_is_open_ = true;
     }
+    assert(segment.end >= extent_.position.tail);
     extent_.bytes += segment.bytes - segments_.back().bytes;
     extent_.position.tail = segment.end;
     segments_.back() = segment;
     unsynced_segments_.insert(segment.first);
   }
-  unpublished_.clear();
-  appending_ = false;
+  lock.unlock();
+  end_append(true);
 }
 
 void SegmentLog::roll_back() noexcept {
-  const std::scoped_lock lock(mutex_);
-  bool restored = false;
-  try_to([&] {
-    for (; !unpublished_.empty(); unpublished_.pop_back()) {
-      const std::string name = segment_name(unpublished_.back().first);
-      if (unpublished_.back().first >= extent_.position.tail) {
+  append_.file.reset();
+  end_append(try_to([&] {
+    const LineNumber tail = extent().position.tail;
+    for (auto& segments = append_.segments; !segments.empty(); segments.pop_back()) {
+      const std::string name = segment_name(segments.back().first);
+      if (segments.back().first >= tail) {
         storage_->remove(name);
-      } else {
-        newest_file_ = storage_->open(name, Storage::Access::write);
-        newest_file_->truncate(segments_.back().bytes);
+      } else if (const auto file = storage_->open(name, Storage::Access::update)) {
+        file->truncate(append_.newest.bytes);
       }
     }
-    restored = true;
-  });
-  newest_is_open_ = newest_is_open_ && restored;
-  if (!newest_is_open_) newest_file_.reset();
-  unpublished_.clear();
+  }));
+}
+
+void SegmentLog::end_append(bool newest_is_usable) {
+  append_.segments.clear();
+  append_.file.reset();
+  const std::scoped_lock lock(mutex_);
+  newest_is_open_ = newest_is_open_ && newest_is_usable;
   appending_ = false;
 }
 
 void SegmentLog::drop_oldest(std::uint64_t max_bytes) {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (extent_.bytes <= max_bytes) return;
-    std::uint64_t left = extent_.bytes;
-    const auto closed_end = segments_.end() - (newest_is_open_ ? 1 : 0);
-    for (auto oldest = segments_.begin(); left > max_bytes && oldest != closed_end; ++oldest) {
-      left -= oldest->bytes;
-      extent_.dropped_before = oldest->end;
-    }
-    extent_.position.committed = std::max(extent_.position.committed, extent_.dropped_before);
-    retire_committed();
-    try_to([&] { store_position(); });
+  std::unique_lock lock(mutex_);
+  if (extent_.bytes <= max_bytes) return;
+  std::uint64_t left = extent_.bytes;
+  const auto closed_end = segments_.end() - (newest_is_open_ ? 1 : 0);
+  for (auto oldest = segments_.begin(); left > max_bytes && oldest != closed_end; ++oldest) {
+    left -= oldest->bytes;
+    extent_.dropped_before = std::max(extent_.dropped_before, oldest->end);
   }
-  remove_spares(0);  // The reader may have one of them open, so none may be written over.
+  const LineNumber first_kept = extent_.dropped_before;
+  lock.unlock();
+  commit_and_retire(first_kept);
+  remove_spares(0);  // A reader may have one of them open, so none may be written over.
 }
 
 std::optional<Segment> SegmentLog::segment_from(LineNumber line) const {
@@ -133,43 +124,47 @@ std::optional<Segment> SegmentLog::segment_from(LineNumber line) const {
 }
 
 void SegmentLog::commit(LineNumber line) {
-  bool stored = false;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (line <= extent_.position.committed) return;
-    extent_.position.committed = line;
-    retire_committed();
-    try_to([&] {
-      store_position();
-      stored = true;
-    });
-  }
-  remove_spares(stored ? max_spares : 0);  // On a full disk, this makes room for the next attempt.
+  if (line <= extent().position.committed) return;
+  const bool stored = commit_and_retire(line);
+  std::unique_lock lock(mutex_);
+  // On a full disk, keeping none makes room for the next attempt.
+  const std::size_t keep = stored ? spares_.worth_keeping(Clock::now()) : 0;
+  lock.unlock();
+  remove_spares(keep);
 }
 
-void SegmentLog::retire_committed() {
+// False if the position could not be written. The next commit or sync tries again.
+bool SegmentLog::commit_and_retire(LineNumber line) {
+  const std::scoped_lock position_lock(position_mutex_);
+  std::unique_lock lock(mutex_);
+  if (line > extent_.position.committed) {
+    extent_.position.committed = line;
+    position_state_ = PositionState::unwritten;
+  }
+  lock.unlock();
+  const bool stored = position_state_ != PositionState::unwritten || try_to([&] { store_position(); });
+
+  lock.lock();
   const std::size_t keep = newest_is_open_ ? 1 : 0;
   while (segments_.size() > keep && segments_.front().end <= extent_.position.committed) {
     extent_.bytes -= segments_.front().bytes;
     unsynced_segments_.erase(segments_.front().first);
-    spares_.push_back(segments_.front().first);
+    spares_.add(segments_.front());
     segments_.pop_front();
   }
+  return stored;
 }
 
 void SegmentLog::store_position() {
-  unsynced_position_ = true;
-  if (!position_file_) position_file_ = storage_->open(Position::file_name, Storage::Access::write);
-  position_file_->write(0, encode_position(extent_.position));
+  storage_->open(Position::file_name, Storage::Access::write)->write(0, encode_position(extent().position));
+  position_state_ = PositionState::written;
 }
 
 void SegmentLog::remove_spares(std::size_t keep) {
   std::unique_lock lock(mutex_);
-  while (spares_.size() > keep) {
-    const std::string name = segment_name(spares_.front());
-    spares_.pop_front();
+  while (const std::optional<Segment> spare = spares_.take_beyond(keep)) {
     lock.unlock();
-    try_to([&] { storage_->remove(name); });
+    try_to([&] { storage_->remove(segment_name(spare->first)); });
     lock.lock();
   }
 }
@@ -182,37 +177,49 @@ void SegmentLog::sync() {
   lock.unlock();
   try {
     for (const LineNumber first : segments) {
-      const auto file = all_committed ? nullptr : storage_->open(segment_name(first), Storage::Access::read);
-      if (file) file->sync();
+      if (!all_committed) sync_file(segment_name(first));
     }
     if (names) storage_->sync();
-
     // Last, because it is what vouches for the segments that were passed over.
-    lock.lock();
-    const auto position = std::exchange(unsynced_position_, false) ? position_file_ : nullptr;
-    lock.unlock();
-    if (position) position->sync();
+    if (claim_unsynced_position()) sync_file(Position::file_name);
   } catch (const std::system_error&) {
-    lock.lock();
+    const std::scoped_lock both(position_mutex_, mutex_);
     unsynced_segments_.merge(segments);
-    unsynced_names_ = unsynced_position_ = true;
+    unsynced_names_ = true;
+    position_state_ = PositionState::unwritten;
     throw;
   }
 }
 
+bool SegmentLog::claim_unsynced_position() {
+  const std::scoped_lock lock(position_mutex_);
+  if (position_state_ == PositionState::unwritten) store_position();
+  return std::exchange(position_state_, PositionState::synced) != PositionState::synced;
+}
+
+void SegmentLog::sync_file(const std::string& name) {
+  if (const auto file = storage_->open(name, Storage::Access::read)) file->sync();
+}
+
 void SegmentLog::trim(std::uint64_t keep_bytes) {
-  if (const std::scoped_lock lock(mutex_); !appending_ && extent_.bytes >= keep_bytes) {
+  if (const std::scoped_lock lock(mutex_);
+      !appending_ && std::max(extent_.bytes, spares_.reused_bytes()) >= keep_bytes) {
     newest_is_open_ = false;
-    newest_file_.reset();
-    retire_committed();
   }
+  commit_and_retire(0);
   remove_spares(0);
 }
 
 void SegmentLog::close() {
+  std::unique_lock lock(mutex_);
+  const std::optional<Segment> newest = newest_is_open_ ? std::optional(segments_.back()) : std::nullopt;
+  lock.unlock();
+  if (newest) {
+    const auto file = storage_->open(segment_name(newest->first), Storage::Access::update);
+    if (file) file->truncate(newest->bytes);
+  }
   {
-    const std::scoped_lock lock(mutex_);
-    if (newest_is_open_) newest_file_->truncate(segments_.back().bytes);
+    const std::scoped_lock position_lock(position_mutex_);
     store_position();
   }
   sync();

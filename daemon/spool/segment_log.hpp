@@ -6,11 +6,16 @@
 
 #include "spool/record_buffer.hpp"
 #include "spool/recovery.hpp"
+#include "spool/spares.hpp"
 
 namespace spillway {
 
 // The spool's files: an append-only log of numbered lines, and the position up to which it is dealt with.
-// One thread appends, one reads and commits, and one syncs. Disk failures are thrown as std::system_error.
+// One thread at a time appends, one syncs, and any may read or commit. Disk failures are thrown as
+// std::system_error.
+//
+// A file is opened by its name for each use. So a log at rest holds no descriptor, and it goes on when its
+// files are removed under it.
 class SegmentLog {
  public:
   explicit SegmentLog(std::unique_ptr<Storage> storage);
@@ -20,7 +25,7 @@ class SegmentLog {
     LineNumber dropped_before = 0;
     std::uint64_t bytes = 0;  // Of the segments that are not yet wholly committed.
   };
-  Extent extent() const;
+  Extent extent() const;  // Never waits for the disk.
   bool position_was_lost() const { return position_was_lost_; }
 
   // Appending. What is written counts only from publish() on; after a failure, call roll_back().
@@ -37,37 +42,47 @@ class SegmentLog {
 
   // After this, a power cut loses no published line that is not yet committed.
   void sync();
-  // Deletes the files that are kept for reuse. Unless the log is smaller than `keep_bytes`, also closes the
+  // Deletes the files that are kept for reuse. Unless the log takes less than `keep_bytes`, also closes the
   // newest segment, so that it too goes once it is committed.
   void trim(std::uint64_t keep_bytes);
   // Cuts the newest segment to what it holds, records the tail, and syncs.
   void close();
 
  private:
+  void continue_newest();
   void start_segment(LineNumber first);
-  void retire_committed();
+  void end_append(bool newest_is_usable);
+  bool commit_and_retire(LineNumber line);
   void store_position();
   void remove_spares(std::size_t keep);
+  bool claim_unsynced_position();
+  void sync_file(const std::string& name);
 
   const std::unique_ptr<Storage> storage_;
   bool position_was_lost_ = false;
 
-  // The appending thread's own, while appending_ is set.
-  std::vector<Segment> unpublished_;  // The first may be the newest segment, grown.
-  std::unique_ptr<File> newest_file_;
+  // The appending thread's own, from its first write() to publish() or roll_back().
+  struct Append {
+    Segment newest;                 // As it was before.
+    std::vector<Segment> segments;  // The first may be the newest segment, grown.
+    std::unique_ptr<File> file;     // Of the last of them.
+  };
+  Append append_;
 
-  mutable std::mutex mutex_;
+  // Held while the position is changed and written, so that no file goes before the position has passed it.
+  // It is taken before mutex_.
+  std::mutex position_mutex_;
+  enum class PositionState { unwritten, written, synced };
+  PositionState position_state_ = PositionState::unwritten;
+
+  mutable std::mutex mutex_;  // Guards all below, and is never held over I/O.
   bool appending_ = false;
   bool newest_is_open_ = false;
   std::deque<Segment> segments_;
   Extent extent_;
-  // Writing over a file's cached pages is much cheaper than making new ones. Spares keep their names until
-  // they are used, oldest first, so the files on disk are always an unbroken run of the log.
-  std::deque<LineNumber> spares_;
-  std::shared_ptr<File> position_file_;
+  Spares spares_;
   std::set<LineNumber> unsynced_segments_;
   bool unsynced_names_ = true;
-  bool unsynced_position_ = false;
 };
 
 }  // namespace spillway

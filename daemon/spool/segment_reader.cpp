@@ -4,8 +4,8 @@
 
 namespace spillway {
 
-SegmentReader::SegmentReader(Storage& storage, LineNumber segment)
-    : file_(storage.open(segment_name(segment), Storage::Access::read)), segment_(segment) {}
+SegmentReader::SegmentReader(Storage& storage, LineNumber segment, std::uint64_t size)
+    : file_(storage.open(segment_name(segment), Storage::Access::read)), segment_(segment), size_(size) {}
 
 std::optional<SegmentReader::Found> SegmentReader::find(std::uint64_t offset) {
   while (true) {

@@ -16,10 +16,8 @@ class SegmentReader {
     std::uint64_t end_offset() const { return offset + RecordHeader::size + header.bytes; }
   };
 
-  SegmentReader(Storage& storage, LineNumber segment);
-
   // Bytes from `size` on are never read, because they may yet change.
-  void set_size(std::uint64_t size) { size_ = size; }
+  SegmentReader(Storage& storage, LineNumber segment, std::uint64_t size);
 
   // The first valid header at or after `offset`.
   std::optional<Found> find(std::uint64_t offset);
@@ -33,7 +31,7 @@ class SegmentReader {
 
   std::unique_ptr<File> file_;
   LineNumber segment_;
-  std::uint64_t size_ = 0;
+  std::uint64_t size_;
   ByteBuffer window_;
   std::uint64_t window_offset_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "spool/storage.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "base/byte_buffer.hpp"
 #include "base/units.hpp"
 
@@ -14,6 +16,16 @@ std::string read_whole(Storage& storage, const std::string& name) {
     contents.append(room.data(), count);
   }
   return contents;
+}
+
+bool try_to(const std::function<void()>& step) noexcept {
+  try {
+    step();
+    return true;
+  } catch (const std::exception& error) {
+    spdlog::debug("{}", error.what());
+    return false;
+  }
 }
 
 }  // namespace spillway

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,7 +25,7 @@ class File {
 // One flat directory. Any thread may call it.
 class Storage {
  public:
-  enum class Access { read, write };
+  enum class Access { read, update, write };
   struct Entry {
     std::string name;
     std::uint64_t bytes = 0;
@@ -39,9 +40,10 @@ class Storage {
   virtual ~Storage() = default;
   // Sorted by name.
   virtual std::vector<Entry> list() = 0;
-  // Writing creates a missing file; reading one gives null.
+  // Only `write` creates a missing file. The others give null.
   virtual std::unique_ptr<File> open(const std::string& name, Access access) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
+  // A missing file is no failure.
   virtual void remove(const std::string& name) = 0;
   // Makes the names durable.
   virtual void sync() = 0;
@@ -49,11 +51,14 @@ class Storage {
   virtual Space space() { return {}; }
 };
 
-// The directory is made when the first file is.
+// The directory is made whenever a file is and it is missing.
 std::unique_ptr<Storage> disk_storage(const std::filesystem::path& directory);
 std::unique_ptr<Storage> memory_storage();
 
 // Empty if the file is missing.
 std::string read_whole(Storage& storage, const std::string& name);
+
+// For clearing up, where a failure costs only space or time. Returns whether the step succeeded.
+bool try_to(const std::function<void()>& step) noexcept;
 
 }  // namespace spillway

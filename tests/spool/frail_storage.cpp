@@ -55,7 +55,7 @@ std::vector<Storage::Entry> FrailStorage::list() {
 
 std::unique_ptr<File> FrailStorage::open(const std::string& name, Access access) {
   if (!versions_.back().contains(name)) {
-    if (access == Access::read) return nullptr;
+    if (access != Access::write) return nullptr;
     change_directory()[name] = std::make_shared<Inode>();
   }
   return std::make_unique<OpenFile>(*this, versions_.back().at(name));

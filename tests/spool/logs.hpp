@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <map>
 
 #include "protocol/clean_lines.hpp"
@@ -10,21 +11,45 @@
 
 namespace spillway::test {
 
-// Lets a test keep a storage while the logs that use it come and go.
+// Lets a test keep a storage while the logs that use it come and go, and limit their open files.
 class BorrowedStorage final : public Storage {
  public:
   explicit BorrowedStorage(Storage& real) : real_(real) {}
 
   std::vector<Entry> list() override { return real_.list(); }
   std::unique_ptr<File> open(const std::string& name, Access access) override {
-    return real_.open(name, access);
+    if (open_files >= max_open_files) throw std::system_error(EMFILE, std::generic_category());
+    auto file = real_.open(name, access);
+    return file ? std::make_unique<CountedFile>(std::move(file), open_files) : nullptr;
   }
   void rename(const std::string& from, const std::string& to) override { real_.rename(from, to); }
   void remove(const std::string& name) override { real_.remove(name); }
   void sync() override { real_.sync(); }
   Space space() override { return real_.space(); }
 
+  std::atomic<int> open_files = 0;
+  std::atomic<int> max_open_files = 1024;
+
  private:
+  class CountedFile final : public File {
+   public:
+    CountedFile(std::unique_ptr<File> real, std::atomic<int>& count) : real_(std::move(real)), count_(count) {
+      ++count_;
+    }
+    ~CountedFile() override { --count_; }
+
+    std::size_t read(std::uint64_t offset, std::span<char> into) override {
+      return real_->read(offset, into);
+    }
+    void write(std::uint64_t offset, std::string_view bytes) override { real_->write(offset, bytes); }
+    void truncate(std::uint64_t size) override { real_->truncate(size); }
+    void sync() override { real_->sync(); }
+
+   private:
+    std::unique_ptr<File> real_;
+    std::atomic<int>& count_;
+  };
+
   Storage& real_;
 };
 

@@ -143,6 +143,65 @@ TEST_CASE("what is delivered before a sync never has to reach the disk, and an i
   CHECK(changes == 0);
 }
 
+TEST_CASE("a log that only drains keeps no spare files") {
+  const auto disk = memory_storage();
+  {
+    SegmentLog log(borrow(*disk));
+    for (int record = 0; record < 10; ++record) append(log, 20, 200);
+  }
+  SegmentLog(borrow(*disk)).commit(180);
+  CHECK(disk->list().size() == 2);
+}
+
+TEST_CASE("lines that come after the files were removed or replaced are read, also by an open cursor") {
+  for (const bool replaced : {false, true}) {
+    CAPTURE(replaced);
+    const auto disk = memory_storage();
+    SegmentLog log(borrow(*disk));
+    for (int record = 0; record < 3; ++record) append(log, 20, 200);
+    log.commit(60);  // Leaves spares.
+    append(log, 2, 200);
+    LogCursor cursor = cursor_of(log);
+    REQUIRE(cursor.seek(60) != nullptr);
+
+    for (const auto& [name, bytes] : disk->list())
+      replaced ? overwrite(*disk, name, "?") : disk->remove(name);
+    append(log, 2, 200);
+    REQUIRE(cursor.seek(62) != nullptr);
+    CHECK(cursor.seek(62)->lines == lines_numbered(62, 64));
+    for (int record = 0; record < 3; ++record) append(log, 20, 200);
+    log.close();
+    CHECK(waiting_text(SegmentLog(borrow(*disk))) == lines_numbered(62, 124));
+  }
+}
+
+TEST_CASE("a log and a released cursor hold no descriptor, and running out of them loses nothing") {
+  const auto disk = memory_storage();
+  auto owned = std::make_unique<BorrowedStorage>(*disk);
+  BorrowedStorage& descriptors = *owned;
+  SegmentLog log(std::move(owned));
+  LogCursor cursor = cursor_of(log);
+  append(log, 3);
+  append(log, 3);
+  log.sync();
+  REQUIRE(cursor.seek(0) != nullptr);
+  cursor.release();
+  CHECK(descriptors.open_files == 0);
+
+  descriptors.max_open_files = 0;
+  CHECK_THROWS_AS(append(log, 3), std::system_error);
+  log.roll_back();
+  CHECK_THROWS_AS(cursor.seek(3), std::system_error);
+  log.commit(3);
+  CHECK_THROWS_AS(log.sync(), std::system_error);
+
+  descriptors.max_open_files = 1;
+  append(log, 3);
+  log.sync();
+  CHECK(cursor.seek(3)->lines == lines_numbered(3, 6));
+  CHECK(waiting_text(SegmentLog(borrow(*disk))) == lines_numbered(3, 9));
+}
+
 TEST_CASE("dropping the oldest takes whole segments until the rest fits") {
   SegmentLog log(memory_storage());
   for (int record = 0; record < 5; ++record) append(log, 20, 200);
