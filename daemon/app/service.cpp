@@ -93,6 +93,7 @@ void Service::on_signal(int signal) {
     return;
   }
   if (std::exchange(stopping_, true)) {
+    reporter_.log_summaries();
     spdlog::warn("a second signal: exiting at once");
     drain_log(Clock::now() + 1s);
     std::_Exit(1);
@@ -152,6 +153,7 @@ void Service::close() {
     if (!inlet->close()) exit_code_ = 1;
     if (!inlet->database().close()) exit_code_ = 1;
   }
+  reporter_.log_summaries();
   spdlog::info("stopped");
   // Nothing can interrupt a name lookup or a slow client, so some threads may be impossible to join.
   drain_log(Clock::now() + 1s);

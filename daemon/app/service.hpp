@@ -3,6 +3,7 @@
 #include "admin/server.hpp"
 #include "app/supervisor.hpp"
 #include "ingest/ingest.hpp"
+#include "ledger/summary_timer.hpp"
 
 namespace spillway {
 
@@ -43,6 +44,7 @@ class Service {
   Loop& loop_ = threads_.ingest;
   Supervisor supervisor_{loop_};
   Reporter reporter_;
+  SummaryTimer summary_timer_{loop_, reporter_};
   StateDirectory state_;
   Catalog catalog_;
   Ingest ingest_;

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "ledger/reason.hpp"
@@ -43,19 +47,23 @@ struct LedgerStats {
   std::vector<SkipEntry> recent;  // Oldest first.
 };
 
-// Gives the ledger a clock, a lock, the log and samples. Any thread may call it.
+// Gives the ledger a clock, a lock, the log and samples. What the ledger keeps out of the log is added up,
+// and logged as one summary when the reader's window ends. Any thread may call it.
 class Reporter {
+  struct Owner;
+
  public:
   // What one listener or database reports through.
   class Channel {
    public:
     Channel(Reporter& reporter, std::string_view owner);
     void report(const Skip& skip) const;
+    // These are no skips: their lines were counted when they became dead letters.
+    void report_lost_letters(std::uint64_t letters, std::string_view why) const;
 
    private:
     Reporter* reporter_;
-    ByReason<std::string> readers_;
-    std::uint64_t seed_;
+    std::shared_ptr<Owner> owner_;
   };
 
   Reporter(std::size_t max, Millis window) : ledger_(max, window) {}
@@ -64,14 +72,43 @@ class Reporter {
   void configure(std::size_t max, Millis window);
   LedgerStats stats() const;
 
- private:
-  void report(SkipLedger::Key key, const std::string& reader, const Skip& skip);
+  // The callback is told, under a lock, that a summary now falls due before all others.
+  void on_earlier_summary(std::function<void()> callback);
+  // Logs the summaries that are due by then, and returns when the next one is.
+  std::optional<Instant> log_summaries(Instant now = Instant::max());
 
-  mutable std::mutex mutex_;
+ private:
+  // One reader's losses, or one database's lost dead letters.
+  struct Losses {
+    std::uint64_t total = 0;
+    std::uint64_t unlogged = 0;
+    Instant window_end = Instant::min();
+  };
+  struct Owner {
+    std::string name;
+    std::uint64_t seed = 0;
+    std::map<std::optional<Reason>, Losses> losses;  // Guarded by mutex_. Most owners never have any.
+  };
+  struct Summary {
+    std::shared_ptr<Owner> owner;  // It may be gone before its window ends.
+    std::optional<Reason> reason;  // Nothing for dead letters.
+  };
+
+  void report(const std::shared_ptr<Owner>& owner, const Skip& skip);
+  void report_lost_letters(const std::shared_ptr<Owner>& owner, std::uint64_t letters, std::string_view why);
+  const SkipEntry& remember(SkipLedger::Key key, const Skip& skip);
+  void begin_window(Losses& losses, std::uint64_t logged, Instant now) const;
+  void keep_for_summary(const std::shared_ptr<Owner>& owner, std::optional<Reason> reason,
+                        std::uint64_t count, Instant now);
+
+  mutable std::mutex mutex_;  // Guards all below. Nothing is logged under it.
   SkipLedger ledger_;
   std::uint64_t counted_ = 0;
   std::uint64_t duplicates_ = 0;
-  std::array<SkipEntry, 32> recent_;  // A ring whose strings are reused, so that a flood allocates nothing.
+  std::string reader_;                // Of the skip in hand. Reused, so that a flood allocates nothing.
+  std::array<SkipEntry, 32> recent_;  // A ring whose strings are reused too.
+  std::multimap<Instant, Summary> summaries_;  // One for each Losses that has something unlogged.
+  std::function<void()> on_earlier_summary_;
 };
 
 }  // namespace spillway

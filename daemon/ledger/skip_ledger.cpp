@@ -16,12 +16,17 @@ SkipLedger::Verdict SkipLedger::observe(Key skip, std::string_view reader, Insta
     skips_in_order_.pop_front();
   }
 
-  const auto known = std::ranges::find(readers_, reader, &Reader::name);
-  if (known == readers_.end()) {
-    if (readers_.size() == max_) readers_.pop_front();
+  const auto found = readers_by_name_.find(reader);
+  if (found == readers_by_name_.end()) {
+    if (readers_.size() == max_) {
+      readers_by_name_.erase(readers_.front().name);
+      readers_.pop_front();
+    }
     readers_.push_back({std::string(reader), now});
+    readers_by_name_.emplace(readers_.back().name, &readers_.back());
     return {Verdict::Kind::log};
   }
+  Reader* const known = found->second;
   if (now - known->last_logged < window_) {
     ++known->held;
     return {Verdict::Kind::count};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <deque>
 #include <string>
@@ -30,6 +31,8 @@ class SkipLedger {
 
   // Both tables hold at most `max` entries, at least 1, and forget the first inserted.
   SkipLedger(std::size_t max, Millis window);
+  SkipLedger(SkipLedger&&) = default;
+  SkipLedger& operator=(SkipLedger&&) = default;
 
   Verdict observe(Key skip, std::string_view reader, Instant now);
 
@@ -43,7 +46,8 @@ class SkipLedger {
   Millis window_;
   boost::unordered_flat_set<Key> skips_;
   std::deque<Key> skips_in_order_;
-  std::deque<Reader> readers_;  // Searched in order: there are only a few for each listener and database.
+  std::deque<Reader> readers_;
+  boost::unordered_flat_map<std::string_view, Reader*> readers_by_name_;  // Points into readers_.
 };
 
 }  // namespace spillway

@@ -146,6 +146,26 @@ TEST_CASE("the reporter tells skips apart by reader, reason and data, and counts
   CHECK(stats.recent.at(0).sightings == 3);
 }
 
+TEST_CASE(
+    "a summary falls due only for what was not logged, once for each reader, and outlives its channel") {
+  Reporter reporter(100, 1h);
+  int wakes = 0;
+  reporter.on_earlier_summary([&] { ++wakes; });
+  {
+    const Reporter::Channel channel(reporter, "db");
+    channel.report({.sample = "first"});
+    channel.report_lost_letters(5, "evicted");
+    CHECK_FALSE(reporter.log_summaries(Clock::now()));
+    for (const char* sample : {"first", "second", "first"}) channel.report({.sample = sample});
+  }
+  CHECK(wakes == 1);
+  const std::optional<Instant> due = reporter.log_summaries(Clock::now());
+  REQUIRE(due);
+  CHECK(*due <= Clock::now() + 1h);
+  CHECK(reporter.log_summaries(*due - 1ms) == due);
+  CHECK_FALSE(reporter.log_summaries(*due));
+}
+
 TEST_CASE("the reporter keeps the last 32 skips, with samples cut to 256 bytes on a whole character") {
   Reporter reporter(100, 1h);
   const Reporter::Channel channel(reporter, "tcp");
