@@ -1,12 +1,26 @@
 groups:
   - name: spillway
     rules:
+      # increase() misses a loss before a series' first sample, as after a power cut or in a new template
+      # database. The second half of each of these two rules catches that.
       - alert: SpillwayLosingLines
-        expr: increase(spillway_database_lines_skipped_total[10m]) > 0
+        expr: >-
+          increase(spillway_database_lines_skipped_total[10m]) > 0
+          or (spillway_database_lines_skipped_total > 0 unless spillway_database_lines_skipped_total offset 10m)
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }}: lines for {{ $labels.database }} were not delivered ({{ $labels.reason }})"
           description: "`spillway status` shows samples. `spillway replay` sends dead letters again."
+
+      - alert: SpillwayEvictingDeadLetters
+        expr: >-
+          increase(spillway_database_dead_letters_evicted_total[10m]) > 0
+          or (spillway_database_dead_letters_evicted_total > 0
+              unless spillway_database_dead_letters_evicted_total offset 10m)
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: dead letters of {{ $labels.database }} were deleted, and cannot be replayed"
+          description: Mend the cause and run `spillway replay`, or raise dead_letter_bytes.
 
       - alert: SpillwayDroppingDatagrams
         expr: increase(spillway_listener_datagrams_dropped_by_kernel_total[10m]) > 0
@@ -22,6 +36,23 @@ groups:
         annotations:
           summary: "{{ $labels.instance }}: {{ $labels.listener }} skipped lines ({{ $labels.reason }})"
           description: "`spillway status` shows samples and their causes."
+
+      - alert: SpillwayRefusingSenders
+        expr: >-
+          increase(spillway_listener_http_requests_refused_total[10m]) > 0
+          or increase(spillway_listener_connections_refused_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: {{ $labels.listener }} turned requests or connections away"
+          description: Their lines are lost unless the sender tries again.
+
+      - alert: SpillwayUnclaimedSpool
+        expr: spillway_unclaimed_spools > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: a spool holds lines that no database sends"
+          description: "`spillway status` names it. Put its database back in the configuration."
 
       - alert: SpillwayBacklogOld
         expr: spillway_database_oldest_pending_seconds > 300

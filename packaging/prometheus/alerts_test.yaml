@@ -20,9 +20,59 @@ tests:
   - name: a restart, which resets the counters, is not a loss
     interval: 1m
     input_series:
-      - {series: 'spillway_database_lines_skipped_total{instance="a", database="metrics", reason="rejected"}', values: 7x4 0x4}
+      - {series: 'spillway_database_lines_skipped_total{instance="a", database="metrics", reason="rejected"}', values: 7x14 0x4}
     alert_rule_test:
-      - {alertname: SpillwayLosingLines, eval_time: 8m}
+      - {alertname: SpillwayLosingLines, eval_time: 18m}
+
+  - name: a loss before the first scrape fires, and ends
+    interval: 1m
+    input_series:
+      - {series: 'spillway_database_lines_skipped_total{instance="a", database="new", reason="corrupt"}', values: _x19 7x20}
+    alert_rule_test:
+      - alertname: SpillwayLosingLines
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, database: new, reason: corrupt}
+            exp_annotations:
+              summary: "a: lines for new were not delivered (corrupt)"
+              description: "`spillway status` shows samples. `spillway replay` sends dead letters again."
+      - {alertname: SpillwayLosingLines, eval_time: 31m}
+
+  - name: an eviction fires
+    interval: 1m
+    input_series:
+      - {series: 'spillway_database_dead_letters_evicted_total{instance="a", database="metrics"}', values: 0x4 4000}
+    alert_rule_test:
+      - {alertname: SpillwayEvictingDeadLetters, eval_time: 4m}
+      - alertname: SpillwayEvictingDeadLetters
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, database: metrics}
+            exp_annotations:
+              summary: "a: dead letters of metrics were deleted, and cannot be replayed"
+              description: Mend the cause and run `spillway replay`, or raise dead_letter_bytes.
+
+  - name: refused senders and an unclaimed spool warn
+    interval: 1m
+    input_series:
+      - {series: 'spillway_listener_http_requests_refused_total{instance="a", listener="http"}', values: 0+1x5}
+      - {series: 'spillway_listener_connections_refused_total{instance="a", listener="http"}', values: 0+1x5}
+      - {series: 'spillway_unclaimed_spools{instance="a"}', values: 1x5}
+    alert_rule_test:
+      - alertname: SpillwayRefusingSenders
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, listener: http}
+            exp_annotations:
+              summary: "a: http turned requests or connections away"
+              description: Their lines are lost unless the sender tries again.
+      - alertname: SpillwayUnclaimedSpool
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: "a: a spool holds lines that no database sends"
+              description: "`spillway status` names it. Put its database back in the configuration."
 
   - name: datagrams that the kernel dropped fire
     interval: 1m
