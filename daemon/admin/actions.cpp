@@ -45,8 +45,8 @@ AdminReply replay_dead_letters(Database& database) {
   static std::mutex replaying;
   const std::unique_lock lock(replaying, std::try_to_lock);
   if (!lock) return AdminReply::error(409, "another replay is under way");
-  const auto [replayed, remaining, problem] = replay(database);
-  Json json{{"replayed", replayed}, {"remaining", remaining}};
+  const auto [replayed, remaining, problem, invalid] = replay(database);
+  Json json{{"replayed", replayed}, {"remaining", remaining}, {"invalid", invalid}};
   if (!problem.empty()) json["error"] = problem;
   return {problem.empty() ? 200 : 503, to_text(json, 2)};
 }

@@ -60,7 +60,12 @@ inline constexpr auto database_counters = std::to_array<Counter<DatabaseStats>>(
 
 // /stats shows these as the members of `dead_letters`.
 inline constexpr auto dead_letter_counters = std::to_array<Counter<DatabaseStats>>({
-    {"lines", "dead_letters", &DatabaseStats::dead_letters, "Dead letters that are stored."},
+    {"lines", "dead_letters", &DatabaseStats::dead_letters,
+     "Stored dead letters that the server does not have."},
+    {"unsure", "dead_letters_unsure", &DatabaseStats::dead_letters_unsure,
+     "Stored dead letters that the server may or may not have."},
+    {"invalid", "dead_letters_invalid", &DatabaseStats::dead_letters_invalid,
+     "Stored dead letters that are not valid line protocol."},
     {"evicted", "dead_letters_evicted_total", &DatabaseStats::dead_letters_evicted,
      "Dead letters that were deleted for room, or could not be stored."},
 });

@@ -18,6 +18,14 @@ std::string rounded_size(std::uint64_t bytes) {
   return fmt::format("{:.1f} TiB", size);
 }
 
+std::string describe(const DeadLetters::Counts& letters) {
+  std::string text = std::to_string(letters.lines);
+  if (letters.unsure > 0) text += fmt::format(", {} unsure", letters.unsure);
+  if (letters.invalid > 0) text += fmt::format(", {} invalid", letters.invalid);
+  if (letters.evicted > 0) text += fmt::format(", {} evicted", letters.evicted);
+  return text;
+}
+
 void print_table(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const Row& row : rows) {

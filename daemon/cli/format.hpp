@@ -4,10 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "spool/dead_letters.hpp"
+
 namespace spillway::cli {
 
 // Such as "1.5 GiB".
 std::string rounded_size(std::uint64_t bytes);
+
+// Such as "1500, 20 unsure, 3 evicted".
+std::string describe(const DeadLetters::Counts& letters);
 
 // In aligned columns, and safe for a terminal.
 using Row = std::vector<std::string>;

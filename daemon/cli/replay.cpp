@@ -9,6 +9,9 @@ int replay(const Options& options) {
   const auto [good, json] = ask_daemon(options, "POST", "/replay");
   fmt::print("{}: put {} back in the queue\n", printable(options.database),
              counted(json.value("replayed", 0U), "dead letter"));
+  if (const unsigned invalid = json.value("invalid", 0U)) {
+    fmt::print("kept {} that nobody has mended\n", counted(invalid, "invalid letter"));
+  }
   if (good) return 0;
   throw std::runtime_error(
       fmt::format("{} left: {}", json.value("remaining", 0U), string_member(json, "error")));

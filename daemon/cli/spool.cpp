@@ -30,13 +30,13 @@ Row summary(const StateDirectory& state, const std::string& database) {
   const Recovered spool = recover(*disk_storage(state.spool_of(database)));
   std::uint64_t bytes = 0;
   for (const Segment& segment : spool.segments) bytes += segment.bytes;
-  const std::uint64_t dead = DeadLetters(disk_storage(state.dead_letters_of(database))).counts().lines;
+  const DeadLetters::Counts dead = DeadLetters(disk_storage(state.dead_letters_of(database))).counts();
   return {database,
           std::to_string(spool.position.tail - spool.position.committed),
           rounded_size(bytes),
-          std::to_string(dead),
+          describe(dead),
           state.spool_of(database),
-          dead > 0 ? state.dead_letters_of(database) : ""};
+          dead.lines + dead.unsure + dead.invalid > 0 ? state.dead_letters_of(database) : ""};
 }
 
 }  // namespace

@@ -27,6 +27,11 @@ std::string skipped(const ParsedJson& object) {
   return list.empty() ? "0" : list;
 }
 
+std::string dead_letters(const ParsedJson& counts) {
+  return describe({number(counts, "lines"), number(counts, "evicted"), number(counts, "unsure"),
+                   number(counts, "invalid")});
+}
+
 // Two readings of /stats, a moment apart.
 struct Readings {
   ParsedJson before;
@@ -61,7 +66,7 @@ void print_databases(const Readings& stats) {
                     fmt::format("{} s", number(database, "oldest_pending_ms") / 1000),
                     rounded_size(number(database, "spool_bytes")) +
                         (database.value("spool_full", false) ? " (full)" : ""),
-                    count(database.at("dead_letters"), "lines"), skipped(database)});
+                    dead_letters(database.at("dead_letters")), skipped(database)});
   }
   print_table(rows);
 }

@@ -116,7 +116,7 @@ struct DatabaseConfig {
   Millis shutdown = 5s;
   WriteOptions write;
   SpoolConfig spool;
-  std::uint64_t dead_letter_bytes = 64_MiB;
+  std::uint64_t dead_letter_bytes = 256_MiB;
 };
 
 struct RouteConfig {

@@ -21,7 +21,9 @@ Database::Database(const DatabaseConfig& config, const StateDirectory& state, Re
       syncer_(config.spool.sync_interval),
       queue_(config, spool_storage(config, state), reporter,
              {[this] { wake(); }, [this] { syncer_.note_change(); }, std::move(room_was_made)}),
-      dead_letters_(state.locked() ? disk_storage(state.dead_letters_of(name_)) : memory_storage()),
+      dead_letters_(
+          state.locked() ? disk_storage(state.dead_letters_of(name_)) : memory_storage(),
+          std::bind_front(&Reporter::Channel::report_lost_letters, Reporter::Channel(reporter, name_))),
       writer_(std::make_shared<DatabaseConfig>(config), {queue_, *upstream_, dead_letters_},
               Random(std::random_device()())) {}
 

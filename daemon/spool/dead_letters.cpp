@@ -1,97 +1,96 @@
 #include "spool/dead_letters.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-
-#include "base/json.hpp"
-#include "base/text.hpp"
-#include "base/units.hpp"
+#include <array>
 
 namespace spillway {
 namespace {
 
-constexpr std::string_view suffix = ".jsonl";
+using Kind = DeadLetter::Kind;
 
-// A file is the unit of eviction and of replay.
-std::uint64_t file_bytes(std::uint64_t max_bytes) {
-  return std::min<std::uint64_t>(max_bytes / 8, 1_MiB);
+constexpr std::array eviction_order{Kind::unsure, Kind::invalid, Kind::refused};
+
+std::string_view why_evicted(Kind kind) {
+  if (kind == Kind::unsure) return "unsure letters were evicted at dead_letter_bytes";
+  if (kind == Kind::invalid) return "invalid letters were evicted at dead_letter_bytes";
+  return "evicted at dead_letter_bytes; replay them sooner, or raise it";
 }
 
 }  // namespace
 
-DeadLetters::DeadLetters(std::unique_ptr<Storage> storage) : storage_(std::move(storage)) {
-  for (const auto& [name, bytes] : storage_->list()) {
-    const auto number = to_integer<std::uint64_t>(std::string_view(name).substr(0, name.find('.')));
-    if (!number || !name.ends_with(suffix)) continue;
-    files_.push_back({name, bytes, static_cast<std::uint64_t>(std::ranges::count(read(name), '\n'))});
-    bytes_ += bytes;
-    counts_.lines += files_.back().lines;
-    next_number_ = std::max(next_number_, *number + 1);
-  }
+DeadLetters::DeadLetters(std::unique_ptr<Storage> storage, OnLoss on_loss)
+    : storage_(std::move(storage)), on_loss_(std::move(on_loss)) {
+  list_files();
 }
 
 void DeadLetters::add(std::span<const DeadLetter> letters, WallTime now, std::uint64_t max_bytes) {
   const std::scoped_lock lock(files_mutex_);
-  const std::string time = iso8601(now);
-  std::string text;
-  std::uint64_t lines = 0;
-  for (const DeadLetter& letter : letters) {
-    const std::string json = to_text(
-        {{"time", time}, {"reason", letter.reason}, {"detail", letter.detail}, {"line", letter.line}});
-    if (json.size() >= max_bytes) {
-      count_evicted(1);
-      continue;
+  if (!open_files_are_intact()) {
+    index_.open_files.clear();
+    list_files();
+  }
+
+  std::map<Kind, std::uint64_t> due;  // What each kind would hold if nothing were evicted.
+  LetterWriter writer(*storage_, index_, max_bytes);
+  // The most valued kind first, since the others get only the room that it leaves.
+  for (const Kind kind : {Kind::refused, Kind::invalid, Kind::unsure}) {
+    due[kind] = index_.letters(kind) + std::ranges::count(letters, kind, &DeadLetter::kind);
+    writer.write(letters, kind, now);
+  }
+  index_ = writer.finish();
+
+  if (std::ranges::count(letters, Kind::refused, &DeadLetter::kind) > 0) {
+    try_to([&] { evict_beyond(max_bytes); });
+  }
+  for (const auto& [kind, count] : due) count_evicted(count - index_.letters(kind), why_evicted(kind));
+  recount();
+}
+
+// With none open, there is no cheaper way to tell than to list them all.
+bool DeadLetters::open_files_are_intact() {
+  return !index_.open_files.empty() && std::ranges::all_of(index_.open_files, [&](const auto& open) {
+    return ends_as_written(*storage_, *index_.find(open.second));
+  });
+}
+
+void DeadLetters::list_files() {
+  const std::uint64_t before = index_.letters();
+  index_.files = list_letter_files(*storage_, index_.files);
+  if (!index_.files.empty())
+    index_.next_number = std::max(index_.next_number, index_.files.back().number + 1);
+  recount();
+  const std::uint64_t after = index_.letters();
+  if (after < before && on_loss_) on_loss_(before - after, "someone removed them from the state directory");
+}
+
+void DeadLetters::evict_beyond(std::uint64_t max_bytes) {
+  for (const Kind kind : eviction_order) {
+    while (index_.bytes() > max_bytes) {
+      const auto oldest = std::ranges::find(index_.files, kind, &LetterFile::kind);
+      if (oldest == index_.files.end()) break;
+      remove(std::string(oldest->name));
     }
-    if (lines > 0 && text.size() + json.size() >= file_bytes(max_bytes)) {
-      append(std::exchange(text, {}), std::exchange(lines, 0), max_bytes);
-    }
-    text.append(json).push_back('\n');
-    ++lines;
   }
-  if (lines > 0) append(text, lines, max_bytes);
 }
 
-void DeadLetters::append(std::string_view text, std::uint64_t lines, std::uint64_t max_bytes) {
-  while (!files_.empty() && bytes_ + text.size() > max_bytes) forget(files_.begin(), true);
-
-  const bool fits = std::exchange(newest_is_open_, false) && !files_.empty() &&
-                    files_.back().bytes + text.size() <= file_bytes(max_bytes);
-  Stored stored = fits ? files_.back() : Stored{fmt::format("{:010}{}", next_number_, suffix)};
-  const auto file = storage_->open(stored.name, Storage::Access::write);
-  try {
-    file->write(stored.bytes, text);
-    file->sync();
-    if (!fits) storage_->sync();
-  } catch (const std::system_error&) {
-    file->truncate(stored.bytes);
-    throw;
-  }
-
-  if (!fits) {
-    files_.push_back(std::move(stored));
-    ++next_number_;
-  }
-  newest_is_open_ = true;
-  files_.back().bytes += text.size();
-  files_.back().lines += lines;
-  bytes_ += text.size();
-  const std::scoped_lock lock(counts_mutex_);
-  counts_.lines += lines;
+void DeadLetters::remove(const std::string& name) {
+  storage_->remove(name);
+  std::erase_if(index_.open_files, [&](const auto& open) { return open.second == name; });
+  std::erase_if(index_.files, [&](const LetterFile& file) { return file.name == name; });
 }
 
-void DeadLetters::forget(const std::deque<Stored>::iterator& file, bool evicted) {
-  storage_->remove(file->name);
-  bytes_ -= file->bytes;
+void DeadLetters::recount() {
   const std::scoped_lock lock(counts_mutex_);
-  counts_.lines -= file->lines;
-  counts_.evicted += evicted ? file->lines : 0;
-  files_.erase(file);
+  counts_.lines = index_.letters(Kind::refused);
+  counts_.unsure = index_.letters(Kind::unsure);
+  counts_.invalid = index_.letters(Kind::invalid);
 }
 
-void DeadLetters::count_evicted(std::uint64_t lines) {
+void DeadLetters::count_evicted(std::uint64_t letters, std::string_view why) {
+  if (letters == 0) return;
+  if (on_loss_) on_loss_(letters, why);
   const std::scoped_lock lock(counts_mutex_);
-  counts_.evicted += lines;
+  counts_.evicted += letters;
 }
 
 DeadLetters::Counts DeadLetters::counts() const {
@@ -101,33 +100,39 @@ DeadLetters::Counts DeadLetters::counts() const {
 
 std::vector<std::string> DeadLetters::close_files() {
   const std::scoped_lock lock(files_mutex_);
-  newest_is_open_ = false;
-  std::vector<std::string> names(files_.size());
-  std::ranges::transform(files_, names.begin(), &Stored::name);
+  index_.open_files.clear();
+  list_files();
+  std::vector<std::string> names(index_.files.size());
+  std::ranges::transform(index_.files, names.begin(), &LetterFile::name);
   return names;
 }
 
 std::string DeadLetters::read(const std::string& file) const {
-  return read_whole(*storage_, file);
+  return read_letters(*storage_, LetterFile::from_name(file).value());
 }
 
-void DeadLetters::remove(const std::string& file) {
+void DeadLetters::keep_only(const std::string& file, std::string_view rows) {
   const std::scoped_lock lock(files_mutex_);
-  const auto stored = std::ranges::find(files_, file, &Stored::name);
-  if (stored != files_.end()) forget(stored, false);
+  const LetterFile* const stored = index_.find(file);
+  if (stored == nullptr) return;  // It has been evicted meanwhile.
+  if (rows.empty()) {
+    remove(file);
+    return recount();
+  }
+
+  // What is left is for a person to mend, so it is plain.
+  LetterFile rest = stored->compressed ? LetterFile::plain(stored->number, stored->kind) : *stored;
+  rest.letters = std::ranges::count(rows, '\n');
+  rest.bytes = write_letters(*storage_, rest, rows);
+  storage_->sync();
+  if (rest.name != file) storage_->remove(file);
+  *index_.find(file) = std::move(rest);
+  recount();
 }
 
 std::vector<std::optional<std::string>> DeadLetters::lines_in(std::string_view text) {
   std::vector<std::optional<std::string>> lines;
-  while (!text.empty()) {
-    const std::string_view row = take_until(text, '\n');
-    const ParsedJson letter = parse_leniently(row);
-    // A crash may tear the last letter, whose line was then never committed and is still in the spool.
-    const bool torn = letter.is_discarded() && row.end() == text.end();
-    if (trim(row).empty() || torn) continue;
-    const std::string_view line = string_member(letter, "line");
-    lines.push_back(line.empty() ? std::nullopt : std::optional<std::string>(line));
-  }
+  for (StoredLetter& letter : decode_letters(text)) lines.push_back(std::move(letter.line));
   return lines;
 }
 

@@ -1,72 +1,57 @@
 #pragma once
 
-#include <deque>
 #include <mutex>
-#include <optional>
 
-#include "base/time.hpp"
-#include "spool/storage.hpp"
+#include "spool/letter_writer.hpp"
 
 namespace spillway {
 
-struct DeadLetter {
-  enum class Kind {
-    refused,  // The server does not have this line.
-    unsure,   // The server refused some lines of a request, and this may be one of them.
-    invalid,  // It is not line protocol, and was never sent.
-  };
-
-  std::string_view reason;
-  std::string_view detail;
-  std::string_view line;  // Without its newline.
-  Kind kind = Kind::refused;
-};
-
-// The lines that were given up on, as JSON Lines files. Any thread may call it.
+// The lines that were given up on, as JSON Lines files. Any thread may call it. It holds no descriptor
+// between calls, and follows when people edit or remove the files.
 class DeadLetters {
  public:
   struct Counts {
-    std::uint64_t lines = 0;
-    std::uint64_t evicted = 0;
+    std::uint64_t lines = 0;    // Refused letters.
+    std::uint64_t evicted = 0;  // Of any kind.
     std::uint64_t unsure = 0;
     std::uint64_t invalid = 0;
   };
+  // Hears of letters that are gone without having been replayed.
+  using OnLoss = std::function<void(std::uint64_t letters, std::string_view why)>;
 
-  explicit DeadLetters(std::unique_ptr<Storage> storage);
+  explicit DeadLetters(std::unique_ptr<Storage> storage, OnLoss on_loss = nullptr);
 
-  // Durable on return. The oldest letters make room. If this throws, some of the letters may have been kept.
+  // Durable on return; if it throws, none is kept. Beyond `max_bytes`, refused letters push out the unsure,
+  // then the invalid, then the oldest of their own kind. Other letters that find no room count as evicted.
   void add(std::span<const DeadLetter> letters, WallTime now, std::uint64_t max_bytes);
   // For letters that could not be kept.
-  void count_evicted(std::uint64_t lines);
-  Counts counts() const;
+  void count_evicted(std::uint64_t letters, std::string_view why = "the disk did not take them");
+  Counts counts() const;  // Never waits for the disk.
 
-  // The files there are now, oldest first. Later letters go to a new file.
+  // The files there are now, oldest first. Later letters go to new files.
   std::vector<std::string> close_files();
+  // The rows of one of those files.
   std::string read(const std::string& file) const;
-  void remove(const std::string& file);
+  // Leaves only these rows in it. With none, the file is removed.
+  void keep_only(const std::string& file, std::string_view rows);
 
   // The line of each letter in a file's text. One that cannot be read gives nothing.
   static std::vector<std::optional<std::string>> lines_in(std::string_view text);
 
  private:
-  struct Stored {
-    std::string name;
-    std::uint64_t bytes = 0;
-    std::uint64_t lines = 0;
-  };
-
-  void append(std::string_view text, std::uint64_t lines, std::uint64_t max_bytes);
-  void forget(const std::deque<Stored>::iterator& file, bool evicted);
+  bool open_files_are_intact();
+  void list_files();
+  void evict_beyond(std::uint64_t max_bytes);
+  void remove(const std::string& name);
+  void recount();
 
   const std::unique_ptr<Storage> storage_;
+  const OnLoss on_loss_;
 
-  std::mutex files_mutex_;  // Held during I/O.
-  std::deque<Stored> files_;
-  std::uint64_t bytes_ = 0;
-  std::uint64_t next_number_ = 1;
-  bool newest_is_open_ = false;  // Never one from an earlier run, which may end in half a letter.
+  std::mutex files_mutex_;  // Guards the index, and is held during I/O.
+  LetterIndex index_;
 
-  mutable std::mutex counts_mutex_;
+  mutable std::mutex counts_mutex_;  // Taken after files_mutex_.
   Counts counts_;
 };
 

@@ -18,6 +18,27 @@ std::string read_whole(Storage& storage, const std::string& name) {
   return contents;
 }
 
+Draft::Draft(Storage& storage, std::string temporary_name)
+    : storage_(storage), temporary_name_(std::move(temporary_name)) {
+  storage_.remove(temporary_name_);  // A crash may have left one.
+  file_ = storage_.open(temporary_name_, Storage::Access::write);
+}
+
+Draft::~Draft() {
+  if (file_) try_to([&] { storage_.remove(temporary_name_); });
+}
+
+void Draft::append(std::string_view bytes) {
+  file_->write(size_, bytes);
+  size_ += bytes.size();
+}
+
+void Draft::publish_as(const std::string& name) {
+  file_->sync();
+  storage_.rename(temporary_name_, name);
+  file_.reset();
+}
+
 bool try_to(const std::function<void()>& step) noexcept {
   try {
     step();

@@ -58,6 +58,25 @@ std::unique_ptr<Storage> memory_storage();
 // Empty if the file is missing.
 std::string read_whole(Storage& storage, const std::string& name);
 
+// A file that gets its real name only once it is whole and synced. Otherwise it is removed.
+class Draft {
+ public:
+  Draft(Storage& storage, std::string temporary_name);
+  Draft(const Draft&) = delete;
+  ~Draft();
+
+  void append(std::string_view bytes);
+  std::uint64_t size() const { return size_; }
+  // Replaces any file of that name. The name itself still has to be synced.
+  void publish_as(const std::string& name);
+
+ private:
+  Storage& storage_;
+  std::string temporary_name_;
+  std::unique_ptr<File> file_;  // Null once it is published.
+  std::uint64_t size_ = 0;
+};
+
 // For clearing up, where a failure costs only space or time. Returns whether the step succeeded.
 bool try_to(const std::function<void()>& step) noexcept;
 

@@ -237,7 +237,7 @@ void BatchWriter::stop(Instant deadline) {
 DatabaseStats BatchWriter::stats() const {
   const std::scoped_lock lock(mutex_);
   const DeadLetters::Counts dead = with_.dead_letters.counts();
-  return {with_.queue.stats(with_.wall_now()), stats_, dead.lines, dead.evicted};
+  return {with_.queue.stats(with_.wall_now()), stats_, dead.lines, dead.evicted, dead.unsure, dead.invalid};
 }
 
 }  // namespace spillway

@@ -52,6 +52,8 @@ struct WriterStats {
 struct DatabaseStats : QueueStats, WriterStats {
   std::uint64_t dead_letters = 0;
   std::uint64_t dead_letters_evicted = 0;
+  std::uint64_t dead_letters_unsure = 0;
+  std::uint64_t dead_letters_invalid = 0;
 };
 
 }  // namespace spillway
