@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+#include <cstring>
 #include <fstream>
 #include <random>
 #include <stdexcept>
@@ -13,6 +15,12 @@ namespace {
 // Too long for a branch predictor or a compressor to learn the repetition.
 constexpr std::size_t corpus_bytes = 8 << 20;
 constexpr std::uint64_t series = 4000;
+
+// A timestamp is 7 digits for the lap, 2 for the round within it, and 10 zeros.
+constexpr std::uint64_t first_lap = 1'760'000;
+constexpr std::size_t lap_digits = 7;
+constexpr std::size_t round_digits = 2;
+constexpr std::size_t time_digits = 19;
 
 // Seeded, so that each run sends the same bytes.
 class Dice {
@@ -29,7 +37,7 @@ class Dice {
 
 // Each series reports every ten seconds.
 std::uint64_t timestamp(std::uint64_t line) {
-  return 1'760'000'000'000'000'000 + line / series * 10'000'000'000;
+  return first_lap * 1'000'000'000'000 + line / series * 10'000'000'000;
 }
 
 // The `cpu` measurement of the Time Series Benchmark Suite.
@@ -73,6 +81,26 @@ std::string string_line(std::uint64_t number, Dice& dice) {
   return fmt::format("{} {}\n", line, timestamp(number));
 }
 
+std::string exponent_line(std::uint64_t number, Dice& dice) {
+  std::string line = fmt::format("probe,device=unit-{},site=", number % series);
+  line += dice.one_of({"north", "south", "harbour", "ridge"});
+  line += fmt::format(R"( state="{}")", dice.one_of({"ok", "warming up", "drifting, check soon"}));
+  line += fmt::format(R"(,firmware="v2.{}")", dice.below(30));
+  for (const auto* field : {"offset", "gain", "current", "flux"}) {
+    const double value = static_cast<double>(dice.below(200'000)) / 100 - 1000;
+    line += fmt::format(",{}={:.2e}", field, value);
+  }
+  return fmt::format("{} {}\n", line, timestamp(number));
+}
+
+std::uint64_t leading_number(std::string_view text) {
+  std::uint64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) {
+    throw std::runtime_error("a line arrived that was never sent");
+  }
+  return number;
+}
+
 std::string generate(std::string (*make_line)(std::uint64_t, Dice&)) {
   Dice dice(1);
   std::string text;
@@ -100,19 +128,23 @@ std::uint64_t count_fields(std::string_view line) {
 
 }  // namespace
 
-Corpus::Corpus(std::string text, std::string precision)
-    : text_(std::move(text)), precision_(std::move(precision)) {}
+Corpus::Corpus(std::string text, Times times, std::string precision)
+    : text_(std::move(text)), times_(times), precision_(std::move(precision)) {}
 
 Corpus Corpus::host_metrics() {
-  return Corpus(generate(host_line));
+  return {generate(host_line), Times::generated};
 }
 
 Corpus Corpus::short_untimed() {
-  return Corpus(generate(short_line));
+  return {generate(short_line), Times::foreign};
 }
 
 Corpus Corpus::strings() {
-  return Corpus(generate(string_line));
+  return {generate(string_line), Times::generated};
+}
+
+Corpus Corpus::exponents() {
+  return {generate(exponent_line), Times::generated};
 }
 
 Corpus Corpus::from_file(const std::filesystem::path& path, std::string precision) {
@@ -123,23 +155,45 @@ Corpus Corpus::from_file(const std::filesystem::path& path, std::string precisio
     if (first != std::string::npos && line[first] != '#') text += line + '\n';
   }
   if (text.empty()) throw std::runtime_error(path.string() + " cannot be read or holds no line");
-  return Corpus(std::move(text), std::move(precision));
+  return {std::move(text), Times::foreign, std::move(precision)};
 }
 
-std::vector<Piece> Corpus::cut(std::size_t max_bytes) const {
-  std::vector<Piece> pieces;
+LineStream::LineStream(const Corpus& corpus, std::size_t piece_bytes)
+    : text_(corpus.text_), moves_times_(corpus.times_ == Corpus::Times::generated) {
   for (std::string_view rest = text_; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n') + 1);
     rest.remove_prefix(line.size());
-    if (pieces.empty() || pieces.back().text.size() + line.size() > max_bytes) {
-      pieces.push_back({line.substr(0, 0)});
-    }
-    Piece& piece = pieces.back();
-    piece.text = {piece.text.data(), piece.text.size() + line.size()};
+    line_ends_.push_back(text_.size() - rest.size() - 1);
+    if (pieces_.empty() || pieces_.back().bytes + line.size() > piece_bytes) pieces_.emplace_back();
+    Volume& piece = pieces_.back();
+    piece.bytes += line.size();
     piece.lines += 1;
     piece.fields += count_fields(line);
   }
-  return pieces;
+}
+
+std::string_view LineStream::next() {
+  const Volume& piece = pieces_[pieces_taken_++ % pieces_.size()];
+  const std::string_view text = std::string_view(text_).substr(taken_.bytes % text_.size(), piece.bytes);
+  if (moves_times_) move_times_on(piece.lines);
+  taken_ = {taken_.bytes + piece.bytes, taken_.lines + piece.lines, taken_.fields + piece.fields};
+  return text;
+}
+
+std::uint64_t LineStream::number_of(std::string_view host_line) const {
+  const std::string_view time = host_line.substr(host_line.size() - time_digits);
+  const std::uint64_t lap = leading_number(time.substr(0, lap_digits)) - first_lap;
+  const std::uint64_t round = leading_number(time.substr(lap_digits, round_digits));
+  const std::uint64_t host = leading_number(host_line.substr(host_line.find('_') + 1));
+  return lap * line_ends_.size() + round * series + host;
+}
+
+void LineStream::move_times_on(std::uint64_t lines) {
+  const fmt::format_int lap(first_lap + taken_.lines / line_ends_.size());
+  const std::size_t first = taken_.lines % line_ends_.size();
+  for (std::size_t line = first; line < first + lines; ++line) {
+    std::memcpy(&text_[line_ends_[line] - time_digits], lap.data(), lap_digits);
+  }
 }
 
 }  // namespace spillway::bench

@@ -9,13 +9,6 @@
 
 namespace spillway::bench {
 
-// Whole lines that are sent in one write, datagram or request.
-struct Piece {
-  std::string_view text;
-  std::uint64_t lines = 0;
-  std::uint64_t fields = 0;
-};
-
 // Lines made ahead of a run and sent over and over, so that sending costs only the system call.
 class Corpus {
  public:
@@ -25,18 +18,52 @@ class Corpus {
   static Corpus short_untimed();
   // Quoted strings, escapes and UTF-8: about 180 bytes.
   static Corpus strings();
+  // Quoted strings and floats such as -1.25e+02: about 170 bytes.
+  static Corpus exponents();
   // Each physical line of the file is one point. Blank lines and comments are left out.
   static Corpus from_file(const std::filesystem::path& path, std::string precision);
 
-  // A piece holds as many lines as fit in `max_bytes`, and at least one. It points into the corpus.
-  std::vector<Piece> cut(std::size_t max_bytes) const;
   const std::string& precision() const { return precision_; }
 
  private:
-  explicit Corpus(std::string text, std::string precision = "ns");
+  friend class LineStream;
+  enum class Times { generated, foreign };
+
+  Corpus(std::string text, Times times, std::string precision = "ns");
 
   std::string text_;
+  Times times_;
   std::string precision_;
+};
+
+struct Volume {
+  std::uint64_t bytes = 0;
+  std::uint64_t lines = 0;
+  std::uint64_t fields = 0;
+};
+
+// A corpus without end. Generated timestamps move on with each lap, so that no point comes twice.
+class LineStream {
+ public:
+  // A piece holds as many lines as fit in `piece_bytes`, and at least one.
+  LineStream(const Corpus& corpus, std::size_t piece_bytes);
+
+  // Whole lines for one write, datagram or request. Valid for a lap.
+  std::string_view next();
+  const Volume& taken() const { return taken_; }
+
+  // The place in the stream of a line of host metrics, counted from 0. Any thread may ask.
+  std::uint64_t number_of(std::string_view host_line) const;
+
+ private:
+  void move_times_on(std::uint64_t lines);
+
+  std::string text_;
+  bool moves_times_;
+  std::vector<std::size_t> line_ends_;
+  std::vector<Volume> pieces_;
+  std::size_t pieces_taken_ = 0;
+  Volume taken_;
 };
 
 }  // namespace spillway::bench

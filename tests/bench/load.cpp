@@ -19,19 +19,19 @@ namespace {
 
 using test::Socket;
 
-// Hands out the pieces of a corpus in a circle, and keeps the tally.
+// Hands out a scenario's lines until the amount is reached, and times that.
 class Feed {
  public:
-  Feed(const std::vector<Piece>& pieces, const Amount& amount) : pieces_(pieces), amount_(amount) {}
+  Feed(const Scenario& scenario, const Amount& amount)
+      : lines_(*scenario.corpus, scenario.piece_bytes), amount_(amount) {}
 
-  bool has_more() const { return amount_.bytes > 0 ? sent_.bytes < amount_.bytes : elapsed() < amount_.time; }
+  bool has_more() const {
+    return amount_.bytes > 0 ? lines_.taken().bytes < amount_.bytes : elapsed() < amount_.time;
+  }
 
   std::string_view next() {
-    const Piece& piece = pieces_[taken_++ % pieces_.size()];
-    sent_.bytes += piece.text.size();
-    sent_.lines += piece.lines;
-    sent_.fields += piece.fields;
-    return piece.text;
+    ++taken_;
+    return lines_.next();
   }
 
   void keep_to(double pieces_a_second) const {
@@ -39,6 +39,7 @@ class Feed {
   }
 
   Sent finish() {
+    sent_.volume = lines_.taken();
     sent_.time = elapsed();
     sent_.busy = (cpu_time(::getpid()) - cpu_at_start_) / sent_.time;
     return sent_;
@@ -47,7 +48,7 @@ class Feed {
  private:
   Seconds elapsed() const { return Clock::now() - sent_.start; }
 
-  const std::vector<Piece>& pieces_;
+  LineStream lines_;
   Amount amount_;
   std::size_t taken_ = 0;
   Sent sent_{.start = Clock::now()};
@@ -80,16 +81,19 @@ void await_no_content(const Socket& socket) {
   if (!answer.starts_with("HTTP/1.1 204")) throw std::runtime_error("the relay answered " + answer);
 }
 
+void compose(std::string& request, const std::string& database, std::string_view body) {
+  request.assign(fmt::format("POST /write?db={} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {}\r\n\r\n",
+                             database, body.size()));
+  request += body;
+}
+
 // Each connection has one request in flight.
 void send_requests(Feed& feed, const std::vector<Socket>& sockets, std::size_t databases) {
   std::string request;
   std::size_t turn = 0;
   for (; feed.has_more(); ++turn) {
     const Socket& socket = sockets[turn % sockets.size()];
-    const std::string_view body = feed.next();
-    request.assign(fmt::format("POST /write?db={} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {}\r\n\r\n",
-                               database_name(turn % databases), body.size()));
-    request += body;
+    compose(request, database_name(turn % databases), feed.next());
     if (turn >= sockets.size()) await_no_content(socket);
     socket.send(request);
   }
@@ -125,9 +129,8 @@ void await_room(const std::string& address) {
 }  // namespace
 
 Sent send_load(const Scenario& scenario, const std::string& address, const Amount& amount) {
-  const std::vector<Piece> pieces = scenario.corpus->cut(scenario.piece_bytes);
   const std::vector<Socket> sockets = connect(address, scenario.connections);
-  Feed feed(pieces, amount);
+  Feed feed(scenario, amount);
   if (scenario.transport == Transport::http) {
     send_requests(feed, sockets, scenario.databases);
   } else if (scenario.transport == Transport::udp) {
@@ -139,6 +142,26 @@ Sent send_load(const Scenario& scenario, const std::string& address, const Amoun
     send_writes(feed, sockets);
   }
   return feed.finish();
+}
+
+void send_steadily(double calls_a_second, const std::function<bool()>& go_on,
+                   const std::function<void(std::uint64_t)>& send) {
+  const auto start = Clock::now();
+  for (std::uint64_t calls = 0; go_on();) {
+    send(calls++);
+    std::this_thread::sleep_until(start + Seconds(static_cast<double>(calls) / calls_a_second));
+  }
+}
+
+std::function<bool()> lasting(Seconds time) {
+  return [end = Clock::now() + time] { return Clock::now() < end; };
+}
+
+void post(const Socket& socket, const std::string& database, std::string_view body) {
+  std::string request;
+  compose(request, database, body);
+  socket.send(request);
+  await_no_content(socket);
 }
 
 }  // namespace spillway::bench

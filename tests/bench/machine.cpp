@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 #include <sstream>
 #include <stdexcept>
 #include <vector>
+
+#include "support/wait.hpp"
 
 namespace spillway::bench {
 namespace {
@@ -31,6 +34,12 @@ std::optional<std::string> text_after(const std::string& label, const std::strin
     if (const auto at = line.find(label); at != std::string::npos) return line.substr(at + label.size());
   }
   return std::nullopt;
+}
+
+double process_figure(pid_t process, const std::string& file, const std::string& label) {
+  const auto text = text_after(label, fmt::format("/proc/{}/{}", process, file));
+  require(text.has_value(), "the relay has ended");
+  return std::stod(*text);
 }
 
 }  // namespace
@@ -76,8 +85,44 @@ Seconds cpu_time(pid_t process) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-std::size_t resident_memory(pid_t process) {
-  return std::stoul(text_after("VmRSS:", fmt::format("/proc/{}/status", process)).value()) * 1024;
+Usage usage(pid_t process) {
+  return {.anonymous_mebibytes = process_figure(process, "status", "RssAnon:") / 1024,
+          .resident_mebibytes = process_figure(process, "status", "VmRSS:") / 1024,
+          .threads = process_figure(process, "status", "Threads:")};
+}
+
+double open_descriptors(pid_t process) {
+  return static_cast<double>(
+      std::ranges::distance(std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", process))));
+}
+
+double bytes_written_to_disk(pid_t process) {
+  return process_figure(process, "io", "write_bytes:");
+}
+
+double watch_cpu(pid_t process, Seconds time) {
+  const Seconds before = cpu_time(process);
+  std::this_thread::sleep_for(time);
+  return 100 * ((cpu_time(process) - before) / time);
+}
+
+void await_rest(pid_t process) {
+  test::wait_until("the relay to come to rest", [process] { return watch_cpu(process, 50ms) < 2; });
+}
+
+double bytes_on_disk(const std::string& directory) {
+  double bytes = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory)) {
+    struct stat file{};
+    if (::stat(entry.path().c_str(), &file) == 0) bytes += static_cast<double>(file.st_blocks) * S_BLKSIZE;
+  }
+  return bytes;
+}
+
+std::string built_file(const std::string& name) {
+  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+  require(exists(path), path.string() + " has not been built");
+  return path;
 }
 
 std::optional<UdpQueue> udp_queue(const std::string& address) {

@@ -33,7 +33,7 @@ class Peer : public Relay {
  public:
   Peer(const Launch& launch, const std::function<test::Command(const Launch&, const Place&)>& make_command)
       : address_(place_.address(launch.scenario.transport)),
-        process_(make_command(launch, place_), launch.options) {
+        process_(make_command(launch, place_), {.wrapper = launch.settings.pinning()}) {
     test::wait_until("the relay to listen", [this] {
       if (!process_.running()) throw std::runtime_error("the relay did not start:\n" + process_.errors());
       return is_listening(address_);
@@ -89,9 +89,8 @@ content_encoding = "{}"
 }
 
 test::Command bare_copy_command(const Launch& launch, const Place& place) {
-  return {std::filesystem::read_symlink("/proc/self/exe").replace_filename("spillway_bare_copy"),
-          scheme(launch.scenario.transport), place.endpoint(launch.scenario.transport),
-          place.directory / "spool", launch.upstream_url};
+  return {built_file("spillway_bare_copy"), scheme(launch.scenario.transport),
+          place.endpoint(launch.scenario.transport), place.directory / "spool", launch.upstream_url};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bench/scenario.hpp"
+#include "bench/settings.hpp"
 #include "support/process.hpp"
 
 namespace spillway::bench {
@@ -17,12 +18,14 @@ class Relay {
   virtual std::string address() const = 0;
   // Where `GET /stats` goes; empty for a relay that has none.
   virtual std::string admin_address() const { return {}; }
+  // Has it send what waits for its timer, if it can be told to.
+  virtual void flush() {}
 };
 
 struct Launch {
   const Scenario& scenario;
   std::string upstream_url;
-  test::ProcessOptions options;
+  const Settings& settings;
 };
 
 struct RelayKind {
@@ -31,9 +34,13 @@ struct RelayKind {
   std::function<std::unique_ptr<Relay>(const Launch&)> start;
   // It sends a record for each field, not for each line.
   bool splits_fields = false;
+  // Empty unless the relay is a build of spillway.
+  std::string spillway_binary;
+
+  bool is_spillway() const { return !spillway_binary.empty(); }
 };
 
-RelayKind spillway_relay();
+RelayKind spillway_relay(std::string name, const std::string& binary);
 RelayKind vmagent_relay();
 RelayKind telegraf_relay(const std::string& binary);
 RelayKind bare_copy_relay();

@@ -53,11 +53,14 @@ bool is_unix(Transport transport) {
   return transport == Transport::unix_stream || transport == Transport::unix_datagram;
 }
 
-Catalogue::Catalogue(const std::vector<std::string>& files) {
-  const Lines host = std::make_shared<Corpus>(Corpus::host_metrics());
+Catalogue::Catalogue(const std::vector<std::string>& files)
+    : host(std::make_shared<Corpus>(Corpus::host_metrics())) {
   const Lines brief = std::make_shared<Corpus>(Corpus::short_untimed());
   std::vector<std::pair<std::string, Lines>> shapes{
-      {"host", host}, {"short", brief}, {"strings", std::make_shared<Corpus>(Corpus::strings())}};
+      {"host", host},
+      {"short", brief},
+      {"strings", std::make_shared<Corpus>(Corpus::strings())},
+      {"exponents", std::make_shared<Corpus>(Corpus::exponents())}};
   for (const auto& file : files) shapes.push_back(read_file(file));
 
   for (const auto& [shape, lines] : shapes) throughput.push_back({"tcp-" + shape, lines});

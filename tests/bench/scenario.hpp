@@ -50,6 +50,7 @@ struct Catalogue {
   // Each of `files` is PATH or PATH:PRECISION.
   explicit Catalogue(const std::vector<std::string>& files);
 
+  std::shared_ptr<const Corpus> host;
   std::vector<Scenario> throughput;
   std::vector<Comparison> comparisons;
   Scenario udp_ceiling;

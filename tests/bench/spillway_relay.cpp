@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "bench/relay.hpp"
-#include "support/daemon.hpp"
+#include "bench/spillway.hpp"
 
 namespace spillway::bench {
 namespace {
@@ -39,34 +39,17 @@ databases:
   return yaml;
 }
 
-class Spillway : public Relay {
- public:
-  explicit Spillway(const Launch& launch)
-      : daemon_(configuration(launch.scenario, launch.upstream_url), launch.options) {}
-
-  // Ends it as the other relays are ended. A crash before this has already failed the trial.
-  ~Spillway() noexcept override {
-    try {
-      daemon_.kill();
-    } catch (const std::exception& error) {
-      std::fputs(error.what(), stderr);
-    }
-  }
-
-  test::Process& process() override { return daemon_.process(); }
-  std::string address() const override { return address_; }
-  std::string admin_address() const override { return daemon_.admin_address(); }
-
- private:
-  test::Daemon daemon_;
-  std::string address_ = daemon_.address();
-};
-
 }  // namespace
 
-RelayKind spillway_relay() {
-  return {"spillway", [](const Scenario&) { return true; },
-          [](const Launch& launch) { return std::make_unique<Spillway>(launch); }};
+RelayKind spillway_relay(std::string name, const std::string& binary) {
+  const auto start = [binary](const Launch& launch) {
+    return std::make_unique<Spillway>(Build{binary, launch.settings},
+                                      configuration(launch.scenario, launch.upstream_url));
+  };
+  return {.name = std::move(name),
+          .can_run = [](const Scenario&) { return true; },
+          .start = start,
+          .spillway_binary = binary};
 }
 
 }  // namespace spillway::bench

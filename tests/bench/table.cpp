@@ -11,7 +11,7 @@ namespace spillway::bench {
 Table::Table(std::string title, std::vector<std::string> columns)
     : title_(std::move(title)), columns_(std::move(columns)) {
   // Rows are not known ahead, so the columns of names get room for the usual ones.
-  for (auto& column : columns_) column = fmt::format("{:{}}", column, &column == &columns_.front() ? 21 : 9);
+  for (auto& column : columns_) column = fmt::format("{:{}}", column, &column == &columns_.front() ? 22 : 9);
 }
 
 void Table::add(const std::vector<std::string>& cells) {
@@ -32,8 +32,9 @@ void Table::print(const std::vector<std::string>& cells) const {
 }
 
 std::string figure(double value) {
-  if (value == 0) return "0";
-  const int decimals = 2 - static_cast<int>(std::floor(std::log10(value)));
+  if (!std::isfinite(value)) return "-";
+  if (value == std::round(value)) return fmt::format("{:.0f}", value);
+  const int decimals = 2 - static_cast<int>(std::floor(std::log10(std::abs(value))));
   return fmt::format("{:.{}f}", value, std::clamp(decimals, 0, 4));
 }
 

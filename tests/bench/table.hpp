@@ -19,7 +19,7 @@ class Table {
   bool begun_ = false;
 };
 
-// Three significant digits, and no exponent.
+// Three significant digits, and no exponent. A whole number is given in full, and NaN as a dash.
 std::string figure(double value);
 
 }  // namespace spillway::bench

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "bench/machine.hpp"
+#include "bench/peak.hpp"
 
 namespace spillway::bench {
 namespace {
@@ -16,29 +17,24 @@ namespace {
 // taken over this share of them. CPU time is taken over all.
 constexpr double timed_share = 0.8;
 
-std::uint64_t scaled(std::uint64_t count, double factor) {
-  return static_cast<std::uint64_t>(std::ceil(static_cast<double>(count) * factor));
-}
-
 }  // namespace
 
 Trial::Trial(const RelayKind& kind, const Scenario& scenario, const Settings& settings)
     : kind_(kind),
       scenario_(scenario),
-      amount_{sending_time * settings.scale, scaled(scenario.bytes, settings.scale)},
+      amount_{sending_time * settings.scale, settings.scaled(scenario.bytes)},
       upstream_(scenario.backlog),
-      // Pinned before it starts, so that it sizes its thread pools for one core.
-      relay_(kind.start(
-          {scenario, upstream_.url(), {.wrapper = {"taskset", "-c", std::to_string(settings.relay_core)}}})) {
-  await_rest();
+      relay_(kind.start({scenario, upstream_.url(), settings})) {
+  await_rest(pid());
 }
 
 Throughput Trial::run() {
-  Seconds cpu_at_start = relay_cpu();
+  Peak anonymous([this] { return usage(pid()).anonymous_mebibytes; });
+  Seconds cpu_at_start = cpu_time(pid());
   Sent sent = send_load(scenario_, relay_->address(), amount_);
   if (scenario_.backlog) {
-    await_rest();
-    cpu_at_start = relay_cpu();
+    await_rest(pid());
+    cpu_at_start = cpu_time(pid());
     sent.start = Clock::now();
     const Seconds own_cpu = cpu_time(::getpid());
     upstream_.release();
@@ -47,53 +43,48 @@ Throughput Trial::run() {
   }
 
   const std::uint64_t records = records_in(sent);
-  if (await_records(records)) await_rest();
-  if (upstream_.records() != records) {
+  if (await_records(records)) await_rest(pid());
+  if (upstream_.records() < records) {
     throw std::runtime_error(fmt::format("{} records were sent and {} arrived. The relay's log:\n{}", records,
                                          upstream_.records(), relay_->process().errors()));
   }
 
-  const Seconds cpu = relay_cpu() - cpu_at_start;
-  const Seconds time = upstream_.time_of(scaled(records, timed_share)) - sent.start;
-  const auto lines = static_cast<double>(sent.lines);
+  const Seconds cpu = cpu_time(pid()) - cpu_at_start;
+  const auto timed_records =
+      static_cast<std::uint64_t>(std::ceil(static_cast<double>(records) * timed_share));
+  const Seconds time = upstream_.time_of(timed_records) - sent.start;
+  const auto lines = static_cast<double>(sent.volume.lines);
   return {.lines_a_second = lines * timed_share / time.count(),
           .lines_a_cpu_second = lines / cpu.count(),
           .cpu_seconds = cpu.count(),
-          .peak_bytes = static_cast<double>(relay_->process().peak_memory()),
+          .anonymous_mebibytes = anonymous.finish(),
+          .resident_mebibytes = static_cast<double>(relay_->process().peak_memory()) / (1 << 20),
+          .surplus = static_cast<double>(upstream_.records() - records) / static_cast<double>(records),
           .load_busy = sent.busy};
 }
 
 std::pair<double, bool> Trial::run_at(double datagrams_a_second) {
   const Sent sent = send_load(scenario_, relay_->address(), {amount_.time, 0, datagrams_a_second});
   const bool whole = udp_queue(relay_->address()).value().dropped == 0 && await_records(records_in(sent));
-  return {static_cast<double>(sent.lines) / sent.time.count(), whole};
-}
-
-Seconds Trial::relay_cpu() const {
-  return cpu_time(relay_->process().pid());
+  return {static_cast<double>(sent.volume.lines) / sent.time.count(), whole};
 }
 
 std::uint64_t Trial::records_in(const Sent& sent) const {
-  return kind_.splits_fields ? sent.fields : sent.lines;
+  return kind_.splits_fields ? sent.volume.fields : sent.volume.lines;
 }
 
 bool Trial::await_records(std::uint64_t count) const {
   const auto last_arrival = [this, start = Clock::now()] {
     return upstream_.records() == 0 ? start : std::max(start, upstream_.time_of(upstream_.records()));
   };
-  test::wait_until(
-      "the lines to arrive",
-      [&] { return upstream_.records() >= count || Clock::now() > last_arrival() + 10s; }, 1h);
+  const auto is_over = [&] {
+    if (upstream_.records() >= count || Clock::now() > last_arrival() + 10s) return true;
+    // Waiting out the timer would double the length of a run.
+    if (Clock::now() > last_arrival() + 50ms) relay_->flush();
+    return false;
+  };
+  test::wait_until("the lines to arrive", is_over, 1h);
   return upstream_.records() >= count;
-}
-
-// Work that is still under way, such as starting up or freeing the spool, belongs to what came before.
-void Trial::await_rest() const {
-  test::wait_until("the relay to come to rest", [this] {
-    const Seconds before = relay_cpu();
-    std::this_thread::sleep_for(50ms);
-    return relay_cpu() - before < 1ms;
-  });
 }
 
 }  // namespace spillway::bench
