@@ -33,8 +33,9 @@ class StrictInfluxDb {
     while (next_number_ < known_series) seeds += good_line();
     const test::Response response =
         test::http_call("POST", server_.url(), "/write?db=" + database_name(0), seeds);
-    if (response.status != 204)
+    if (response.status != 204) {
       throw std::runtime_error("InfluxDB refused the first lines: " + response.body);
+    }
   }
 
   std::string authority() const { return server_.url().substr(std::string_view("http://").size()); }
@@ -63,8 +64,9 @@ class StrictInfluxDb {
 
  private:
   static test::Environment limits(Flaw flaw) {
-    if (flaw == Flaw::too_many_tag_values)
+    if (flaw == Flaw::too_many_tag_values) {
       return {{"INFLUXDB_DATA_MAX_VALUES_PER_TAG", std::to_string(hosts)}};
+    }
     return {{"INFLUXDB_DATA_MAX_SERIES_PER_DATABASE", std::to_string(known_series)}};
   }
 

@@ -148,8 +148,9 @@ Figures measure_catching_up(const Corpus& host, const Build& build) {
   const std::vector<Clock::time_point> times = server.times_stored();
   const auto fresh = std::span(times).subspan(backlog);
   std::vector<double> waits;
-  for (std::size_t at = 0; at < fresh.size(); ++at)
+  for (std::size_t at = 0; at < fresh.size(); ++at) {
     waits.push_back(seconds_between(times_sent.at(at), fresh[at]));
+  }
   return {seconds_between(back, std::ranges::min(fresh)), percentile(waits, 50), percentile(waits, 99),
           seconds_between(back, std::ranges::max(std::span(times).first(backlog))),
           server.percent_repeated()};
