@@ -14,9 +14,10 @@ namespace {
 
 using namespace boost::endian;
 
-constexpr std::string_view segment_suffix = ".v1.log";
+constexpr unsigned newest_version = 2;
 constexpr std::uint8_t one_write_flag = 1;
 constexpr std::uint8_t continues_flag = 2;
+constexpr std::uint8_t block_flag = 4;
 
 struct StoredHeader {
   char marker;
@@ -53,13 +54,19 @@ std::uint32_t salt(LineNumber segment) {
 
 }  // namespace
 
-std::string segment_name(LineNumber first) {
-  return fmt::format("{:020}{}", first, segment_suffix);
+std::optional<Segment> Segment::from_file_name(std::string_view name) {
+  const auto first = to_integer<LineNumber>(name.substr(0, name.find('.')));
+  if (!first) return std::nullopt;
+  const Segment segment{.first = *first, .end = *first, .packed = name != segment_name(*first)};
+  return name == segment.file_name() ? std::optional(segment) : std::nullopt;
 }
 
-std::optional<LineNumber> segment_number(std::string_view name) {
-  const auto number = to_integer<LineNumber>(name.substr(0, name.find('.')));
-  return number && name == segment_name(*number) ? number : std::nullopt;
+std::string Segment::file_name() const {
+  return fmt::format("{:020}.v{}.log", first, packed ? 2 : 1);
+}
+
+std::string segment_name(LineNumber first) {
+  return Segment{first}.file_name();
 }
 
 void require_known_version(std::string_view name) {
@@ -67,11 +74,27 @@ void require_known_version(std::string_view name) {
   if (at == std::string_view::npos) return;
   const std::string_view rest = name.substr(at + 2);
   const auto version = to_integer<unsigned>(rest.substr(0, rest.find('.')));
-  if (!version || *version == 1) return;
-  throw std::runtime_error(
-      fmt::format("{} has format version {}, and this spillway reads only version 1. Run the release that "
-                  "wrote it, or move the spool away",
-                  name, *version));
+  if (!version || (*version >= 1 && *version <= newest_version)) return;
+  throw std::runtime_error(fmt::format(
+      "{} has format version {}, and this spillway reads only versions 1 to {}. Run the release that "
+      "wrote it, or move the spool away",
+      name, *version, newest_version));
+}
+
+std::uint8_t RecordHeader::flags() const {
+  return static_cast<std::uint8_t>((one_write ? one_write_flag : 0) | (continues ? continues_flag : 0) |
+                                   (is_block ? block_flag : 0));
+}
+
+void RecordHeader::set_flags(std::uint8_t flags) {
+  one_write = (flags & one_write_flag) != 0;
+  continues = (flags & continues_flag) != 0;
+  is_block = (flags & block_flag) != 0;
+}
+
+void RecordHeader::set_arrival(std::uint64_t unix_ms) {
+  constexpr std::uint64_t latest = std::chrono::floor<Millis>(WallClock::duration::max()).count();
+  arrival = WallTime(Millis(std::min(unix_ms, latest)));
 }
 
 std::uint32_t checksum(std::string_view bytes) {
@@ -82,8 +105,7 @@ std::uint32_t checksum(std::string_view bytes) {
 void encode_header(const RecordHeader& header, LineNumber segment, char* out) {
   StoredHeader stored{
       .marker = RecordHeader::marker,
-      .flags = static_cast<std::uint8_t>((header.one_write ? one_write_flag : 0) |
-                                         (header.continues ? continues_flag : 0)),
+      .flags = header.flags(),
       .arrival_ms = in_ms(header.arrival.time_since_epoch()),
       .first = header.first,
       .lines = header.lines,
@@ -100,16 +122,10 @@ std::optional<RecordHeader> decode_header(const char* bytes, LineNumber segment)
   if (stored.marker != RecordHeader::marker || stored.checksum != (own_checksum(stored) ^ salt(segment))) {
     return std::nullopt;
   }
-  constexpr auto latest = std::chrono::floor<Millis>(WallClock::duration::max());
-  const RecordHeader header{
-      .first = stored.first,
-      .lines = stored.lines,
-      .bytes = stored.bytes,
-      .checksum = stored.lines_checksum,
-      .arrival = WallTime(std::min(Millis(stored.arrival_ms.value()), latest)),
-      .one_write = (stored.flags & one_write_flag) != 0,
-      .continues = (stored.flags & continues_flag) != 0,
-  };
+  RecordHeader header{
+      .first = stored.first, .lines = stored.lines, .bytes = stored.bytes, .checksum = stored.lines_checksum};
+  header.set_flags(stored.flags);
+  header.set_arrival(stored.arrival_ms);
   if (header.first < segment || header.end() <= header.first) return std::nullopt;
   return header;
 }

@@ -13,11 +13,25 @@ namespace spillway {
 // Every line of a database has a number, and numbers only grow.
 using LineNumber = std::uint64_t;
 
-// A segment is named after the number of its first line.
-std::string segment_name(LineNumber first);
-std::optional<LineNumber> segment_number(std::string_view name);
+// One file of the log. It answers for the lines from `first` up to `end`, though damage may have taken some.
+struct Segment {
+  LineNumber first = 0;
+  LineNumber end = 0;
+  std::uint64_t bytes = 0;
+  bool packed = false;  // It was rewritten as compressed blocks, and never changes again.
 
-// Throws if the name is that of a spool file in another version of the format.
+  // The name tells only `first` and `packed`.
+  static std::optional<Segment> from_file_name(std::string_view name);
+  std::string file_name() const;
+};
+
+// The file of the plain segment that starts with this line.
+std::string segment_name(LineNumber first);
+
+// A packed segment until it is whole.
+inline constexpr const char* packing_draft_name = "packing.tmp";
+
+// Throws if the name is that of a spool file in a later version of the format.
 void require_known_version(std::string_view name);
 
 struct RecordHeader {
@@ -27,12 +41,18 @@ struct RecordHeader {
   LineNumber first = 0;
   std::uint32_t lines = 0;
   std::uint32_t bytes = 0;
-  std::uint32_t checksum = 0;  // Of the lines.
+  std::uint32_t checksum = 0;  // Of the bytes.
   WallTime arrival;
   bool one_write = false;  // The lines came in one datagram or request, and should stay together.
   bool continues = false;  // That write began in an earlier record.
+  bool is_block = false;   // The bytes are a compressed block of records.
 
   LineNumber end() const { return first + lines; }
+
+  // As they are stored.
+  std::uint8_t flags() const;
+  void set_flags(std::uint8_t flags);
+  void set_arrival(std::uint64_t unix_ms);
 };
 
 std::uint32_t checksum(std::string_view bytes);
@@ -46,6 +66,8 @@ struct Position {
 
   LineNumber committed = 0;  // Every line before this one has been dealt with.
   LineNumber tail = 0;       // The spool has held at least the lines before this one.
+
+  bool operator==(const Position&) const = default;
 };
 
 std::string encode_position(Position position);

@@ -2,20 +2,14 @@
 
 #include <functional>
 
+#include "spool/block.hpp"
 #include "spool/recovery.hpp"
 #include "spool/segment_reader.hpp"
 
 namespace spillway {
 
-struct Record {
-  RecordHeader header;
-  std::string_view lines;
-  LineNumber segment = 0;
-  std::uint64_t offset = 0;
-};
-
-// Reads a log's intact records by line number. Going forwards is cheap, and so is going back to the start of
-// the last write.
+// Reads a log's intact records by line number, whether their segment is plain or packed. Going forwards is
+// cheap, and so is going back to the start of the last write.
 class LogCursor {
  public:
   // Gives the segment that answers for a line, or else the next.
@@ -34,16 +28,20 @@ class LogCursor {
     LineNumber line = 0;
     LineNumber segment = 0;
     std::uint64_t offset = 0;
+    bool packed = false;  // The offset holds only for this form of the segment.
   };
 
   bool enter_segment(LineNumber line);
-  bool find_in_segment(LineNumber line);
+  const Record* find_in_segment(LineNumber line);
+  const Record* at_place(LineNumber line);
 
   Storage& storage_;
   Index index_;
   Segment segment_;
   std::optional<SegmentReader> reader_;
+  // What is stored at the place, if it has been read: one of the two.
   std::optional<Record> record_;
+  std::optional<BlockReader> block_;
   Place place_;
   Place write_start_;
 };

@@ -9,8 +9,8 @@ namespace {
 
 // A record whose header is whole counts even if its lines are torn: they are then reported, not forgotten.
 Segment measure(Storage& storage, const Segment& file) {
-  Segment segment{file.first, file.first, 0};
-  SegmentReader reader(storage, file.first, file.bytes);
+  Segment segment{file.first, file.first, 0, file.packed};
+  SegmentReader reader(storage, file);
   while (const auto record = reader.find(segment.bytes)) {
     segment.end = std::max(segment.end, record->header.end());
     segment.bytes = std::min(record->end_offset(), file.bytes);
@@ -26,18 +26,23 @@ std::optional<Segment> segment_from(const std::deque<Segment>& segments, LineNum
 }
 
 Recovered recover(Storage& storage) {
+  Recovered recovered;
   std::vector<Segment> segments;
   for (const auto& [name, bytes] : storage.list()) {
     require_known_version(name);
-    const auto first = segment_number(name);
-    if (!first) continue;
-    if (!segments.empty()) segments.back().end = *first;
-    segments.push_back({*first, *first, bytes});
+    if (name == packing_draft_name) recovered.spent_files.push_back(name);
+    std::optional<Segment> segment = Segment::from_file_name(name);
+    if (!segment) continue;
+    segment->bytes = bytes;
+    // A crash while packing may leave a segment in both forms. The plain one sorts first, so it ends up
+    // empty.
+    if (!segments.empty()) segments.back().end = segment->first;
+    segments.push_back(*segment);
   }
   if (!segments.empty()) segments.back() = measure(storage, segments.back());
 
   const auto stored = decode_position(read_whole(storage, Position::file_name));
-  Recovered recovered{.position_was_lost = !stored && !segments.empty()};
+  recovered.position_was_lost = !stored && !segments.empty();
   auto& [committed, tail] = recovered.position;
   committed = stored ? stored->committed : segments.empty() ? 0 : segments.front().first;
   tail = std::max({committed, stored ? stored->tail : 0, segments.empty() ? 0 : segments.back().end});
@@ -46,7 +51,7 @@ Recovered recover(Storage& storage) {
     if (segment.end > std::max(segment.first, committed)) {
       recovered.segments.push_back(segment);
     } else {
-      recovered.spent_files.push_back(segment_name(segment.first));
+      recovered.spent_files.push_back(segment.file_name());
     }
   }
   return recovered;

@@ -7,13 +7,6 @@
 
 namespace spillway {
 
-// One file of the log. It answers for the lines from `first` up to `end`, though damage may have taken some.
-struct Segment {
-  LineNumber first = 0;
-  LineNumber end = 0;
-  std::uint64_t bytes = 0;
-};
-
 // The segment that answers for this line, or else the next.
 std::optional<Segment> segment_from(const std::deque<Segment>& segments, LineNumber line);
 

@@ -12,7 +12,8 @@ SegmentLog::SegmentLog(std::unique_ptr<Storage> storage) : storage_(std::move(st
   segments_ = std::move(recovered.segments);
   for (const Segment& segment : segments_) {
     extent_.bytes += segment.bytes;
-    unsynced_segments_.insert(segment.first);  // The last run may have been killed before it synced.
+    // The last run may have been killed before it synced.
+    if (!segment.packed) unsynced_segments_.insert(segment.first);
   }
   // Claims the position's block while there is room. A full disk must not stop the start.
   try_to([&] { store_position(); });
@@ -164,7 +165,7 @@ void SegmentLog::remove_spares(std::size_t keep) {
   std::unique_lock lock(mutex_);
   while (const std::optional<Segment> spare = spares_.take_beyond(keep)) {
     lock.unlock();
-    try_to([&] { storage_->remove(segment_name(spare->first)); });
+    try_to([&] { storage_->remove(spare->file_name()); });
     lock.lock();
   }
 }
@@ -173,14 +174,11 @@ void SegmentLog::sync() {
   std::unique_lock lock(mutex_);
   std::set<LineNumber> segments = std::exchange(unsynced_segments_, {});
   const bool names = std::exchange(unsynced_names_, false);
-  const bool all_committed = extent_.position.committed == extent_.position.tail;
   lock.unlock();
   try {
-    for (const LineNumber first : segments) {
-      if (!all_committed) sync_file(segment_name(first));
-    }
+    for (const LineNumber first : segments) sync_file(segment_name(first));
     if (names) storage_->sync();
-    // Last, because it is what vouches for the segments that were passed over.
+    // Last, because it is what vouches for the segments that were retired without a sync.
     if (claim_unsynced_position()) sync_file(Position::file_name);
   } catch (const std::system_error&) {
     const std::scoped_lock both(position_mutex_, mutex_);
@@ -211,6 +209,8 @@ void SegmentLog::trim(std::uint64_t keep_bytes) {
 }
 
 void SegmentLog::close() {
+  const std::scoped_lock packing(packing_mutex_);
+  closed_ = true;
   std::unique_lock lock(mutex_);
   const std::optional<Segment> newest = newest_is_open_ ? std::optional(segments_.back()) : std::nullopt;
   lock.unlock();

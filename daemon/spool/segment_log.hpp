@@ -40,12 +40,17 @@ class SegmentLog {
   std::optional<Segment> segment_from(LineNumber line) const;
   void commit(LineNumber line);
 
+  // Packing. It takes one plain segment that has lines from `from` on, and stores it compressed. False if
+  // there is none. Appends and reads go on meanwhile.
+  bool pack_one(LineNumber from);
+  bool can_pack(LineNumber from) const;
+
   // After this, a power cut loses no published line that is not yet committed.
   void sync();
   // Deletes the files that are kept for reuse. Unless the log takes less than `keep_bytes`, also closes the
   // newest segment, so that it too goes once it is committed.
   void trim(std::uint64_t keep_bytes);
-  // Cuts the newest segment to what it holds, records the tail, and syncs.
+  // Cuts the newest segment to what it holds, records the tail, and syncs. Nothing is packed afterwards.
   void close();
 
  private:
@@ -55,6 +60,7 @@ class SegmentLog {
   bool commit_and_retire(LineNumber line);
   void store_position();
   void remove_spares(std::size_t keep);
+  const Segment* next_to_pack(LineNumber from) const;
   bool claim_unsynced_position();
   void sync_file(const std::string& name);
 
@@ -69,6 +75,9 @@ class SegmentLog {
   };
   Append append_;
 
+  std::mutex packing_mutex_;  // Held while a segment is packed. It is taken first.
+  bool closed_ = false;
+
   // Held while the position is changed and written, so that no file goes before the position has passed it.
   // It is taken before mutex_.
   std::mutex position_mutex_;
@@ -81,7 +90,7 @@ class SegmentLog {
   std::deque<Segment> segments_;
   Extent extent_;
   Spares spares_;
-  std::set<LineNumber> unsynced_segments_;
+  std::set<LineNumber> unsynced_segments_;  // Plain ones. A packed one is synced as it is made.
   bool unsynced_names_ = true;
 };
 

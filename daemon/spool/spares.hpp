@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "spool/recovery.hpp"
+#include "spool/format.hpp"
 
 namespace spillway {
 
@@ -19,7 +19,7 @@ class Spares {
   // For a segment that starts now.
   std::optional<Segment> take_for_reuse(Instant now) {
     *std::ranges::min_element(starts_) = now;
-    const std::optional<Segment> spare = take_beyond(0);
+    const std::optional<Segment> spare = holds_packed() ? std::nullopt : take_beyond(0);
     reused_bytes_ = spare ? spare->bytes : 0;
     return spare;
   }
@@ -31,15 +31,18 @@ class Spares {
     return std::ranges::count_if(starts_, [&](Instant start) { return start > now - 1s; });
   }
 
-  // The oldest, if there are more than `keep`.
+  // The oldest, if there are more than `keep`. A packed file is not worth keeping, and takes the older ones
+  // along.
   std::optional<Segment> take_beyond(std::size_t keep) {
-    if (segments_.size() <= keep) return std::nullopt;
+    if (segments_.size() <= keep && !holds_packed()) return std::nullopt;
     const Segment oldest = segments_.front();
     segments_.erase(segments_.begin());
     return oldest;
   }
 
  private:
+  bool holds_packed() const { return std::ranges::any_of(segments_, &Segment::packed); }
+
   std::vector<Segment> segments_;
   std::array<Instant, 8> starts_;  // Of the latest segments.
   std::uint64_t reused_bytes_ = 0;

@@ -83,6 +83,11 @@ inline void append(SegmentLog& log, std::uint64_t lines, std::uint64_t segment_b
   log.publish();
 }
 
+inline void pack_all(SegmentLog& log) {
+  while (log.pack_one(0)) {
+  }
+}
+
 inline LogCursor cursor_of(const SegmentLog& log) {
   return {log.storage(), [&log](LineNumber line) { return log.segment_from(line); }};
 }

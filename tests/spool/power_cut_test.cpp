@@ -47,7 +47,7 @@ TEST_CASE("property: a power cut before any write, sync, rename or delete loses 
     std::optional<SegmentLog> log(borrow(disk));
     for (int step = 0; step < 80; ++step) {
       const Position position = log->extent().position;
-      const auto choice = random() % 20;
+      const auto choice = random() % 23;
       if (choice < 10) {
         append(*log, 1 + random() % 6, small_segment);
       } else if (choice < 14) {
@@ -58,6 +58,8 @@ TEST_CASE("property: a power cut before any write, sync, rename or delete loses 
         promised.synced = position;
       } else if (choice == 18) {
         log->trim(0);
+      } else if (choice < 22) {
+        log->pack_one(position.committed + random() % 8);
       } else {
         log.emplace(borrow(disk));  // Killed, and started again.
       }
@@ -87,6 +89,7 @@ TEST_CASE("property: a disk that fails at any moment leaves exactly the lines th
       } catch (const std::system_error&) {
         log.roll_back();
       }
+      try_to([&] { log.pack_one(0); });
     }
     disk.before_change = [] {};
     const std::string expected = lines_numbered(0, log.extent().position.tail);

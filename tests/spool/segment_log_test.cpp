@@ -101,7 +101,7 @@ TEST_CASE_FIXTURE(SmallSpool, "appending resumes at the position when that is pa
 }
 
 TEST_CASE_FIXTURE(SmallSpool, "an unknown version stops the start, and nothing is touched") {
-  overwrite(*disk, "00000000000000000012.v2.log", "from the future");
+  overwrite(*disk, "00000000000000000012.v3.log", "from the future");
   CHECK_THROWS_AS(SegmentLog(borrow(*disk)), std::runtime_error);
   CHECK(disk->list().size() == 3);
 }
@@ -129,11 +129,12 @@ TEST_CASE("a spool at rest frees all that is delivered") {
   CHECK(log.extent().bytes == 0);
 }
 
-TEST_CASE("what is delivered before a sync never has to reach the disk, and an idle spool writes nothing") {
+TEST_CASE(
+    "a segment that is delivered before a sync never reaches the disk, and an idle spool writes nothing") {
   FrailStorage disk;
   SegmentLog log(borrow(disk));
-  append(log, 5);
-  log.commit(5);
+  for (int record = 0; record < 2; ++record) append(log, 20, 200);
+  log.commit(40);
   log.sync();
   CHECK(read_whole(*disk.after_power_cut(nullptr), segment_name(0)).empty());
 
