@@ -18,7 +18,7 @@ target_include_directories(spillway_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CM
 add_folder(net PUBLIC spillway_base)
 add_folder(protocol PUBLIC spillway_base PRIVATE PkgConfig::libhwy)
 add_folder(ledger PUBLIC spillway_net PRIVATE PkgConfig::libxxhash)
-add_folder(spool PUBLIC spillway_protocol PRIVATE PkgConfig::libisal PkgConfig::libzstd simdjson::simdjson)
+add_folder(spool PUBLIC spillway_ledger spillway_protocol PRIVATE PkgConfig::libisal PkgConfig::libzstd simdjson::simdjson)
 add_folder(config PUBLIC spillway_spool PRIVATE PkgConfig::yaml-cpp)
 add_folder(upstream PUBLIC spillway_config PRIVATE PkgConfig::cpp-httplib PkgConfig::openssl)
 add_folder(queue PUBLIC spillway_config spillway_ledger spillway_net)

@@ -1,0 +1,78 @@
+#include "spool/totals_file.hpp"
+
+#include "base/json.hpp"
+
+namespace spillway {
+namespace {
+
+// The file always fills one sector, so a power cut leaves either the old totals or the new.
+constexpr std::size_t totals_file_bytes = 512;
+
+std::uint64_t count_in(const ParsedJson& object, std::string_view key) {
+  const auto member = object.find(key);
+  return member != object.end() && member->is_number_unsigned() ? member->get<std::uint64_t>() : 0;
+}
+
+Totals decode_totals(std::string_view text, WallTime now) {
+  constexpr std::uint64_t latest =
+      std::chrono::floor<std::chrono::seconds>(WallClock::duration::max()).count();
+  const ParsedJson json = parse_leniently(text);
+  if (!json.contains("lines_skipped")) return {.since = now};
+  Totals totals{.since = WallTime(std::chrono::seconds(std::min(count_in(json, "since"), latest))),
+                .lines_delivered = count_in(json, "lines_delivered"),
+                .dead_letters_evicted = count_in(json, "dead_letters_evicted")};
+  std::ranges::transform(reason_names, totals.lines_skipped.begin(),
+                         [&](std::string_view reason) { return count_in(json["lines_skipped"], reason); });
+  return totals;
+}
+
+std::string encode_totals(const Totals& totals) {
+  Json skipped = Json::object();
+  for (std::size_t reason = 0; reason < reason_names.size(); ++reason) {
+    if (const std::uint64_t lines = totals.lines_skipped.at(reason)) skipped[reason_names.at(reason)] = lines;
+  }
+  std::string text = to_text({{"since", WallClock::to_time_t(totals.since)},
+                              {"lines_delivered", totals.lines_delivered},
+                              {"lines_skipped", skipped},
+                              {"dead_letters_evicted", totals.dead_letters_evicted}});
+  text.resize(std::max(text.size(), totals_file_bytes - 1), ' ');
+  return text + '\n';
+}
+
+}  // namespace
+
+TotalsFile::TotalsFile(std::unique_ptr<Storage> storage, WallTime now)
+    : storage_(std::move(storage)), earlier_(decode_totals(read_whole(*storage_, file_name), now)) {}
+
+Totals TotalsFile::lifetime(const Totals& this_run) const {
+  Totals sum = earlier_;
+  sum.lines_delivered += this_run.lines_delivered;
+  sum.dead_letters_evicted += this_run.dead_letters_evicted;
+  std::ranges::transform(sum.lines_skipped, this_run.lines_skipped, sum.lines_skipped.begin(), std::plus());
+  return sum;
+}
+
+void TotalsFile::store(const Totals& this_run) {
+  const std::string text = encode_totals(lifetime(this_run));
+  const std::size_t hash = std::hash<std::string>()(text);
+  const std::scoped_lock lock(mutex_);
+  if (closed_ || hash == stored_hash_) return;
+  write(text);
+  stored_hash_ = hash;
+}
+
+void TotalsFile::close(const Totals& this_run) {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  write(encode_totals(lifetime(this_run)))->sync();
+  storage_->sync();
+}
+
+std::unique_ptr<File> TotalsFile::write(const std::string& text) {
+  auto file = storage_->open(file_name, Storage::Access::write);
+  file->write(0, text);
+  file->truncate(text.size());  // Whatever damaged it may have made it longer.
+  return file;
+}
+
+}  // namespace spillway
