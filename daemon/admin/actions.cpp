@@ -20,9 +20,10 @@ AdminReply AdminReply::error(int status, std::string_view message) {
   return {status, to_text({{"error", message}})};
 }
 
-AdminReply flush_databases(std::span<Database* const> databases, const std::atomic<bool>& stop) {
+AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
+                           const std::atomic<bool>& stop) {
   std::vector<std::future<FlushResult>> results;
-  for (Database* database : databases) {
+  for (const auto& database : databases) {
     const auto result = std::make_shared<std::promise<FlushResult>>();
     results.push_back(result->get_future());
     database->flush([result](const FlushResult& outcome) { result->set_value(outcome); });

@@ -15,13 +15,18 @@ using httplib::Request;
 using httplib::Response;
 
 // cpp-httplib holds a thread for each connection, so slow calls and silent clients must leave some free.
-constexpr std::size_t threads = 8;
-constexpr int max_slow_calls = 4;
+constexpr std::size_t threads = 5;
+constexpr int max_slow_calls = 3;
 constexpr Millis client_time = 1s;
 
 void answer(Response& response, const AdminReply& reply) {
   response.status = reply.status;
   response.set_content(reply.json + '\n', "application/json");
+}
+
+void answer_probe(Response& response, const std::string& trouble) {
+  response.status = trouble.empty() ? 200 : 503;
+  response.set_content((trouble.empty() ? "ok" : trouble) + '\n', "text/plain");
 }
 
 // A web page can make a browser call loopback, but not without its own name in Host or Origin.
@@ -105,9 +110,11 @@ class AdminServer::Server {
   }
 
   bool is_trusted(const Request& request) {
-    const std::scoped_lock lock(mutex_);
-    return address_.is_unix() || is_local(request) ||
-           carries_token(request.get_header_value("Authorization"), token_);
+    if (address_.is_unix() || is_local(request)) return true;
+    std::unique_lock lock(mutex_);
+    const Secret token = token_;
+    lock.unlock();  // A reload takes it on the ingest loop, and the token may be in a file.
+    return carries_token(request.get_header_value("Authorization"), token.reveal());
   }
 
   void handle(const Request& request, Response& response) {
@@ -121,10 +128,11 @@ class AdminServer::Server {
       stats(request, response);
     } else if (path == "/metrics") {
       response.set_content(prometheus_text(daemon_.snapshot()), "text/plain; version=0.0.4; charset=utf-8");
-    } else if (path == "/healthz" || path == "/readyz") {
-      const bool good = path == "/healthz" || daemon_.is_ready();
-      response.status = good ? 200 : 503;
-      response.set_content(good ? "ok\n" : "stopping\n", "text/plain");
+    } else if (path == "/healthz") {
+      const std::string_view stuck = daemon_.stuck_loop();
+      answer_probe(response, stuck.empty() ? "" : fmt::format("the {} loop has stopped turning", stuck));
+    } else if (path == "/readyz") {
+      answer_probe(response, daemon_.is_ready() ? "" : "stopping");
     } else {
       answer(response, AdminReply::error(404, "try /stats, /metrics, /healthz, /readyz, /flush or /replay"));
     }
@@ -149,10 +157,10 @@ class AdminServer::Server {
     if (!is_trusted(request)) {
       return AdminReply::error(403, "only for local callers, or with the admin token");
     }
-    std::vector<Database*> databases = daemon_.databases();
+    std::vector<std::shared_ptr<Database>> databases = daemon_.databases();
     if (request.has_param("database") || request.path == "/replay") {
       const std::string name = request.get_param_value("database");
-      std::erase_if(databases, [&](const Database* database) { return database->name() != name; });
+      std::erase_if(databases, [&](const auto& database) { return database->name() != name; });
       if (databases.empty()) return unknown(name);
     }
     AdminReply reply = AdminReply::error(429, "too many flushes and replays are under way");
@@ -166,7 +174,7 @@ class AdminServer::Server {
 
   Address address_;
   const Daemon daemon_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards token_.
   Secret token_;
   std::atomic<int> slow_calls_ = 0;
   std::atomic<bool> closing_ = false;

@@ -16,8 +16,9 @@ class AdminServer {
   // Called on those threads.
   struct Daemon {
     std::function<Snapshot()> snapshot;
-    std::function<std::vector<Database*>()> databases;
+    std::function<std::vector<std::shared_ptr<Database>>()> databases;
     std::function<bool()> is_ready;
+    std::function<std::string_view()> stuck_loop;  // Its name. Empty if all of them turn.
   };
 
   // Binds, or throws. Requests are answered from start() on.

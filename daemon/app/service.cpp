@@ -8,35 +8,55 @@
 #include "config/load.hpp"
 #include "generated/build_info.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace spillway {
 namespace {
 
-constexpr Millis longest_drain = 1s;
-// Requests are cut off this long before shutdown_ms, which leaves time to answer callers and to sync.
-constexpr Millis closing_time = 100ms;
+// A turn of a loop takes milliseconds, so this leaves room for a machine that is overloaded.
+constexpr Millis loop_patience = 3s;
+
+[[noreturn]] void end_process(int exit_code, Instant deadline) {
+  drain_log(deadline);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();
+#endif
+  std::_Exit(exit_code);
+}
 
 }  // namespace
 
 Service::Service(std::filesystem::path config_path, const Config& config)
     : config_path_(std::move(config_path)),
       state_path_(config.state_directory),
+      ingest_pulse_(loop_, loop_patience),
+      sender_pulse_(threads_.sender, loop_patience),
       reporter_(config.ledger_max, config.ledger_window),
       state_(config.state_directory),
-      catalog_(threads_, state_, reporter_, [this] { ingest_.resume(); }),
-      ingest_(loop_, reporter_, catalog_),
-      step_timer_(loop_, [this] { std::exchange(poll_step_, nullptr)(); }) {
+      registry_(threads_, tasks_, state_, reporter_, [this] { loop_.post([this] { listeners_.resume(); }); }),
+      appender_(loop_, threads_.appends,
+                {.room_was_made = [this] { listeners_.resume(); },
+                 .was_written = [this](const Database& database) { registry_.note_write(database); }}),
+      listeners_(threads_, reporter_, registry_, appender_),
+      end_of_linger_(loop_, [this] { stop(); }) {
   loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { on_signal(signal); });
   configure_log(config.log_level, config.log_format);
   lock_state_directory(config);
-  configure(config);
+  Change change{config};
+  prepare(change);
+  apply(std::move(change));
 }
 
-int Service::run() {
+void Service::run() {
   spdlog::info("spillway {} is ready", version);
   supervisor_.ready();
   loop_.run();
-  threads_.stop();
-  return exit_code_;
+  reporter_.log_summaries();
+  spdlog::info("stopped");
+  // The last lines say what was lost, so they get a moment even if the stop has overrun.
+  end_process(shutdown_->exit_code(), std::max(shutdown_->deadline(), Clock::now() + 25ms));
 }
 
 void Service::lock_state_directory(const Config& config) {
@@ -55,121 +75,96 @@ void Service::lock_state_directory(const Config& config) {
   }
 }
 
-// All that can fail comes before anything changes.
-void Service::configure(const Config& config) {
+void Service::prepare(Change& change) {
+  const Config& config = change.config;
   if (config.state_directory != state_path_) {
     throw std::runtime_error("changing state_directory needs a restart");
   }
-  Ingest::Opened listeners = ingest_.prepare(config);
-  std::unique_ptr<AdminServer> admin;
-  if (!admin_ || config.admin.listen != admin_listen_) {
-    admin = std::make_unique<AdminServer>(
-        config.admin.listen,
-        AdminServer::Daemon{[this] { return snapshot(); }, [this] { return catalog_.active(); },
-                            [this] { return ready_.load(); }});
+  listeners_.bind(config, change.listeners);
+  if (config.admin.listen != admin_listen_) {
+    change.admin = std::make_unique<AdminServer>(config.admin.listen, admin_view());
   }
-  catalog_.prepare(config);
+  change.databases = registry_.prepare(config);
+  ListenerSet::update_socket_files(config, change.listeners);
+}
 
+void Service::apply(Change change) {
+  const Config& config = change.config;
   configure_log(config.log_level, config.log_format);
   reporter_.configure(config.ledger_max, config.ledger_window);
   linger_ = config.shutdown_linger;
-  catalog_.apply(config);
-  ingest_.apply(config, std::move(listeners));
-  if (admin) {
-    retire_admin();
-    admin_ = std::move(admin);
-    admin_listen_ = config.admin.listen;
-    admin_->set_token(config.admin.token);
-    admin_->start();
-    spdlog::info("admin endpoint on {}", admin_->address().text());
-  } else {
-    admin_->set_token(config.admin.token);
-  }
+  registry_.apply(config, std::move(change.databases));
+  listeners_.apply(config, std::move(change.listeners));
+  if (!change.admin) return admin_->set_token(config.admin.token);
+
+  retire_admin();
+  admin_ = std::move(change.admin);
+  admin_listen_ = config.admin.listen;
+  admin_->set_token(config.admin.token);
+  admin_->start();
+  spdlog::info("admin endpoint on {}", admin_->address().text());
 }
 
 void Service::on_signal(int signal) {
   if (signal == SIGHUP) {
-    if (!stopping_) reload();
+    if (!std::exchange(reload_is_queued_, true)) tasks_.add([this] { return begin_reload(); });
     return;
   }
-  if (std::exchange(stopping_, true)) {
+  if (std::exchange(is_stopping_, true)) {
     reporter_.log_summaries();
     spdlog::warn("a second signal: exiting at once");
-    drain_log(Clock::now() + 1s);
-    std::_Exit(1);
+    end_process(1, Clock::now() + 100ms);
   }
   spdlog::info("stopping{}", linger_ > 0ms ? fmt::format(" in {} ms", linger_.count()) : "");
   supervisor_.stopping();
-  when([] { return false; }, Clock::now() + linger_, [this] { stop_listening(); });
+  linger_ > 0ms ? end_of_linger_.set(Clock::now() + linger_) : stop();
 }
 
-void Service::reload() {
+SerialTasks::Steps Service::begin_reload() {
+  reload_is_queued_ = false;
+  if (is_stopping_) return {};
   supervisor_.reloading();
-  std::optional<Failure> failure;
-  try {
-    configure(parse_config(find_config(config_path_)));
-    spdlog::info("reloaded");
-  } catch (const std::runtime_error& error) {
-    failure = {WallClock::now(), 0, error.what()};
-    for (std::string_view faults = error.what(); !faults.empty();) {
+  const auto change = std::make_shared<Change>();
+  const auto error = std::make_shared<std::optional<std::string>>();
+  change->listeners = listeners_.begin_change();
+  const auto work = [this, change, error] {
+    try {
+      change->config = parse_config(find_config(config_path_));
+      prepare(*change);
+    } catch (const std::runtime_error& failure) {
+      *error = failure.what();
+      *change = {};  // Closing what was opened may block too.
+    }
+  };
+  return {work, [this, change, error] { finish_reload(std::move(*change), *error); }};
+}
+
+void Service::finish_reload(Change change, const std::optional<std::string>& error) {
+  if (is_stopping_) return;
+  if (error) {
+    for (std::string_view faults = *error; !faults.empty();) {
       spdlog::error("reload refused, nothing has changed: {}", take_until(faults, '\n'));
     }
+  } else {
+    apply(std::move(change));
+    spdlog::info("reloaded");
   }
   supervisor_.ready();
-  const std::scoped_lock lock(reload_mutex_);
-  ++(failure ? reloads_.failed : reloads_.succeeded);
-  reloads_.last_error = std::move(failure);
+  const std::scoped_lock lock(reloads_mutex_);
+  ++(error ? reloads_.failed : reloads_.succeeded);
+  reloads_.last_error = error ? std::optional(Failure{WallClock::now(), 0, *error}) : std::nullopt;
 }
 
-void Service::stop_listening() {
-  ready_ = false;
-  const Instant began = Clock::now();
-  Millis drain = longest_drain;
-  for (Inlet* inlet : catalog_.all()) drain = std::min(drain, inlet->database().config()->shutdown / 2);
-  ingest_.stop(began + drain);
-  when([this] { return !ingest_.is_reading(); }, Instant::max(), [this, began] { stop_writing(began); });
-}
-
-void Service::stop_writing(Instant began) {
-  Instant last_deadline = began;
-  for (Inlet* inlet : catalog_.all()) {
-    inlet->deposit();
-    const Millis allowed = inlet->database().config()->shutdown;
-    inlet->database().stop(began + allowed - std::min(closing_time, allowed / 10));
-    last_deadline = std::max(last_deadline, began + allowed);
-  }
-  when([this] { return writers_are_finished(); }, last_deadline + closing_time, [this] { stop_answering(); });
-}
-
-void Service::stop_answering() {
-  ingest_.answer_callers();
-  retire_admin();
-  when([this] { return !ingest_.has_callers() && admins_have_ended(); }, Clock::now() + closing_time / 2,
-       [this] { close(); });
-}
-
-void Service::close() {
-  for (Inlet* inlet : catalog_.all()) {
-    if (!inlet->close()) exit_code_ = 1;
-    if (!inlet->database().close()) exit_code_ = 1;
-  }
-  reporter_.log_summaries();
-  spdlog::info("stopped");
-  // Nothing can interrupt a name lookup or a slow client, so some threads may be impossible to join.
-  drain_log(Clock::now() + 1s);
-  if (!writers_are_finished() || !admins_have_ended()) std::_Exit(exit_code_);
-  loop_.stop();
-}
-
-void Service::when(const std::function<bool()>& condition, Instant deadline,
-                   const std::function<void()>& next_step) {
-  if (condition() || Clock::now() >= deadline) return next_step();
-  poll_step_ = [=, this] { when(condition, deadline, next_step); };
-  step_timer_.set(Clock::now() + 5ms);
-}
-
-bool Service::writers_are_finished() {
-  return std::ranges::all_of(catalog_.all(), [](Inlet* inlet) { return inlet->database().is_finished(); });
+void Service::stop() {
+  is_ready_ = false;
+  shutdown_.emplace(Shutdown::Parts{
+      .threads = threads_,
+      .tasks = tasks_,
+      .listeners = listeners_,
+      .appender = appender_,
+      .registry = registry_,
+      .stop_admin = [this] { retire_admin(); },
+      .admin_has_ended = [this] { return std::ranges::all_of(retired_admins_, &AdminServer::has_ended); }});
 }
 
 void Service::retire_admin() {
@@ -177,21 +172,26 @@ void Service::retire_admin() {
   if (admin_) retired_admins_.emplace_back(std::move(admin_))->stop();
 }
 
-bool Service::admins_have_ended() const {
-  return std::ranges::all_of(retired_admins_, &AdminServer::has_ended);
+AdminServer::Daemon Service::admin_view() {
+  return {.snapshot = [this] { return snapshot(); },
+          .databases = [this] { return registry_.active(); },
+          .is_ready = [this] { return is_ready_.load(); },
+          .stuck_loop = [this]() -> std::string_view {
+            if (!ingest_pulse_.is_beating()) return "ingest";
+            return sender_pulse_.is_beating() ? "" : "sender";
+          }};
 }
 
 Snapshot Service::snapshot() const {
   Snapshot snapshot{.uptime = std::chrono::duration_cast<Millis>(Clock::now() - started_)};
   // In the order that lines travel, so that no stage seems to lag behind the one before it.
-  snapshot.listeners = ingest_.stats();
-  for (const Database* database : catalog_.active()) {
+  snapshot.listeners = listeners_.stats();
+  for (const auto& database : registry_.active())
     snapshot.databases.emplace(database->name(), database->stats());
-  }
-  snapshot.log_lines_dropped = log_lines_dropped();
   snapshot.ledger = reporter_.stats();
-  snapshot.unclaimed_spools = catalog_.unclaimed_spools();
-  const std::scoped_lock lock(reload_mutex_);
+  snapshot.unclaimed_spools = registry_.unclaimed_spools();
+  snapshot.log_lines_dropped = log_lines_dropped();
+  const std::scoped_lock lock(reloads_mutex_);
   snapshot.reload = reloads_;
   return snapshot;
 }

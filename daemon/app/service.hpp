@@ -1,61 +1,72 @@
 #pragma once
 
 #include "admin/server.hpp"
+#include "app/pulse.hpp"
+#include "app/shutdown.hpp"
 #include "app/supervisor.hpp"
-#include "ingest/ingest.hpp"
 #include "ledger/summary_timer.hpp"
 
 namespace spillway {
 
-// The daemon: the one place that wires the parts together, and that starts, reloads and stops them in order.
+// The daemon: the one place that wires the parts together, and that starts, reloads and stops them.
 class Service {
  public:
   // `config_path` is read again at each reload. Throws if the daemon cannot start.
   Service(std::filesystem::path config_path, const Config& config);
 
-  // Until a signal stops it. Returns the exit code.
-  int run();
+  // Until a signal stops it. It then ends the process, since a thread may be stuck on a disk, a name lookup
+  // or a slow client, and nothing can interrupt those.
+  [[noreturn]] void run();
 
  private:
+  // A configuration on its way to being applied.
+  struct Change {
+    Config config;
+    ListenerSet::Change listeners;
+    std::unique_ptr<AdminServer> admin;  // Null if the running one stays.
+    DatabaseRegistry::Change databases;
+  };
+
   void lock_state_directory(const Config& config);
-  void configure(const Config& config);
+  // Does all that can fail or block, and changes nothing that runs.
+  void prepare(Change& change);
+  void apply(Change change);
+
   void on_signal(int signal);
-  void reload();
-
-  // The steps of a stop.
-  void stop_listening();
-  void stop_writing(Instant began);
-  void stop_answering();
-  void close();
-  void when(const std::function<bool()>& condition, Instant deadline, const std::function<void()>& next_step);
-  bool writers_are_finished();
+  SerialTasks::Steps begin_reload();
+  void finish_reload(Change change, const std::optional<std::string>& error);
+  void stop();
   void retire_admin();
-  bool admins_have_ended() const;
 
+  AdminServer::Daemon admin_view();
   Snapshot snapshot() const;
 
   const std::filesystem::path config_path_;
   const std::filesystem::path state_path_;
   const Instant started_ = Clock::now();
-  Address admin_listen_;
+  std::optional<Address> admin_listen_;
   Millis linger_{};
 
   Threads threads_;
   Loop& loop_ = threads_.ingest;
-  Supervisor supervisor_{loop_};
+  SerialTasks tasks_{loop_, threads_.reads};
+  Supervisor supervisor_{loop_, threads_.sender};
+  Pulse ingest_pulse_;
+  Pulse sender_pulse_;
   Reporter reporter_;
   SummaryTimer summary_timer_{loop_, reporter_};
   StateDirectory state_;
-  Catalog catalog_;
-  Ingest ingest_;
+  DatabaseRegistry registry_;
+  Appender appender_;
+  ListenerSet listeners_;
 
-  bool stopping_ = false;
-  std::function<void()> poll_step_;
-  Timer step_timer_;
-  int exit_code_ = 0;
+  bool reload_is_queued_ = false;
+  bool is_stopping_ = false;
+  Timer end_of_linger_;
+  std::optional<Shutdown> shutdown_;
 
-  std::atomic<bool> ready_ = true;
-  mutable std::mutex reload_mutex_;
+  std::atomic<bool> is_ready_ = true;
+  mutable std::mutex reloads_mutex_;  // Guards reloads_.
   ReloadStats reloads_;
   // Last, as their threads use all of the above.
   std::unique_ptr<AdminServer> admin_;

@@ -7,7 +7,8 @@ namespace spillway {
 
 using std::chrono::microseconds;
 
-Supervisor::Supervisor(Loop& loop) : watchdog_(loop, [this] { feed_watchdog(); }) {}
+Supervisor::Supervisor(Loop& loop, Executor& other_loop)
+    : other_loop_(other_loop), watchdog_(loop, [this] { feed_watchdog(); }) {}
 
 void Supervisor::ready() {
   ::sd_notify(0, "READY=1");
@@ -26,7 +27,7 @@ void Supervisor::stopping() {
 void Supervisor::feed_watchdog() {
   std::uint64_t limit = 0;
   if (::sd_watchdog_enabled(0, &limit) <= 0) return;
-  ::sd_notify(0, "WATCHDOG=1");
+  other_loop_.post([] { ::sd_notify(0, "WATCHDOG=1"); });
   watchdog_.set(Clock::now() + microseconds(limit / 3));
 }
 

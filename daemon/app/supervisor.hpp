@@ -7,8 +7,8 @@ namespace spillway {
 // Tells systemd how the daemon is doing. Elsewhere it does nothing.
 class Supervisor {
  public:
-  // The watchdog is fed from the loop, so it barks when sockets are no longer read.
-  explicit Supervisor(Loop& loop);
+  // Each message to systemd's watchdog passes through both loops, so it stops when either of them does.
+  Supervisor(Loop& loop, Executor& other_loop);
 
   void ready();
   void reloading();
@@ -17,6 +17,7 @@ class Supervisor {
  private:
   void feed_watchdog();
 
+  Executor& other_loop_;
   Timer watchdog_;
 };
 

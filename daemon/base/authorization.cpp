@@ -6,18 +6,17 @@
 
 namespace spillway {
 
-bool carries_token(std::string_view authorization, const Secret& token) {
+bool carries_token(std::string_view authorization, std::string_view token) {
   const std::string_view scheme = take_until(authorization, ' ');
   const bool basic = boost::iequals(scheme, "Basic");
-  if (!token || (!basic && !boost::iequals(scheme, "Token") && !boost::iequals(scheme, "Bearer"))) {
+  if (token.empty() || (!basic && !boost::iequals(scheme, "Token") && !boost::iequals(scheme, "Bearer"))) {
     return false;
   }
 
   const std::string credentials = basic ? from_base64(trim(authorization)) : std::string(trim(authorization));
   std::string_view after_user = credentials;
   take_until(after_user, ':');
-  const std::string expected = token.reveal();
-  return same_secret(credentials, expected) || same_secret(after_user, expected);
+  return same_secret(credentials, token) || same_secret(after_user, token);
 }
 
 }  // namespace spillway

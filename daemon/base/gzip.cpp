@@ -40,8 +40,7 @@ Gunzip::Gunzip() : state_(std::make_unique<inflate_state>()) {}
 Gunzip::~Gunzip() = default;
 
 bool Gunzip::inflate(std::string_view& input, ByteBuffer& out, std::size_t limit) {
-  bool output_waits = false;
-  while ((!input.empty() || output_waits) && out.size() <= limit) {
+  while ((!input.empty() || output_waits_) && out.size() <= limit) {
     if (complete_) {
       isal_inflate_init(state_.get());
       state_->crc_flag = ISAL_GZIP;
@@ -56,7 +55,7 @@ bool Gunzip::inflate(std::string_view& input, ByteBuffer& out, std::size_t limit
     if (status != ISAL_DECOMP_OK) return false;
     input.remove_prefix(input.size() - state_->avail_in);
     complete_ = state_->block_state == ISAL_BLOCK_FINISH;
-    output_waits = !complete_ && state_->avail_out == 0;
+    output_waits_ = !complete_ && state_->avail_out == 0;
   }
   return true;
 }

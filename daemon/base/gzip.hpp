@@ -24,11 +24,15 @@ class Gunzip {
   // True between members, where the stream may end.
   bool complete() const { return complete_; }
 
+  // After a call that stopped at its limit, more may come out without more input.
+  bool has_more_output() const { return output_waits_; }
+
   static std::size_t memory();
 
  private:
   std::unique_ptr<inflate_state> state_;
   bool complete_ = true;
+  bool output_waits_ = false;
 };
 
 }  // namespace spillway

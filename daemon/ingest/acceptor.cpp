@@ -1,7 +1,6 @@
 #include "ingest/acceptor.hpp"
 
 #include <spdlog/spdlog.h>
-#include <sys/ioctl.h>
 
 namespace spillway {
 namespace {
@@ -17,48 +16,44 @@ constexpr Millis quiet_after = 200ms;
 
 Connection::Connection(Acceptor& acceptor, Descriptor socket)
     : acceptor_(acceptor),
-      socket_(acceptor.commons().loop, std::move(socket), [this] { on_ready(); }),
-      claim_(acceptor.commons().budget, [this] { on_eviction(); }) {
-  socket_.await_readable();
+      stream_(plain_stream(acceptor.context().loop, std::move(socket), *this)),
+      claim_(acceptor.context().budget, [this] { on_eviction(); }) {
+  stream_->await_readable();
 }
 
-Connection::Received Connection::receive(std::size_t max_bytes) {
-  ByteBuffer& buffer = acceptor_.commons().read_buffer;
+void Connection::wait_for_room() {
+  if (!place_in_line_.is_linked()) acceptor_.waiting_.push_back(*this);
+}
+
+ByteStream::Received Connection::receive(std::size_t max_bytes) {
+  ByteBuffer& buffer = acceptor_.context().read_buffer;
   buffer.clear();
   const std::span<char> room = buffer.extend(read_bytes).first(std::min(max_bytes, read_bytes));
-  const auto count = ::recv(socket_.descriptor(), room.data(), room.size(), 0);
-  if (count < 0) return {.failed = errno != EAGAIN && errno != EINTR};
-  last_heard_ = Clock::now();
-  acceptor_.meter().counts().bytes_received += count;
-  return {.bytes = {room.data(), static_cast<std::size_t>(count)}, .ended = count == 0};
+  const ByteStream::Received received = stream_->read(room);
+  if (!received.bytes.empty()) {
+    last_heard_ = Clock::now();
+    acceptor_.counters()->add(&ListenerStats::bytes_received, received.bytes.size());
+  }
+  return received;
 }
 
 bool Connection::is_quiet(Instant now) const {
-  return now - last_heard_ >= quiet_after && unread_bytes() == 0;
-}
-
-std::size_t Connection::unread_bytes() const {
-  int bytes = 0;
-  ::ioctl(socket_.descriptor(), FIONREAD, &bytes);
-  return bytes;
+  return now - last_heard_ >= quiet_after && stream_->unread_bytes() == 0;
 }
 
 void Connection::close() {
   if (!is_open()) return;
-  socket_.close();
+  stream_->close();
+  place_in_line_.unlink();
   claim_.set(0);
   acceptor_.forget(*this);
 }
 
-Acceptor::Acceptor(Commons& commons, BoundSocket socket, const ListenerConfig& config)
-    : Listener(commons, std::move(socket), config),
-      pause_(commons.loop, [this] { this->socket().await_readable(); }),
-      tidy_(commons.loop,
-            [this] {
-              closed_.clear();
-              meter().publish();
-            }),
-      wind_down_(commons.loop, [this] { wind_down(); }) {}
+Acceptor::Acceptor(IngestContext& context, BoundSocket socket, const ListenerConfig& config)
+    : Listener(context, std::move(socket), config),
+      pause_(context.loop, [this] { this->socket().await_readable(); }),
+      tidy_(context.loop, [this] { closed_.clear(); }),
+      wind_down_(context.loop, [this] { wind_down(); }) {}
 
 void Acceptor::on_ready() {
   if (!has_place() && !make_room()) return turn_away();
@@ -77,19 +72,18 @@ void Acceptor::on_ready() {
 }
 
 bool Acceptor::has_place() const {
-  return connections_.size() < config().max_connections &&
-         commons().connections < commons().max_connections();
+  return connections_.size() < config().max_connections && context().connections < context().max_connections;
 }
 
 void Acceptor::turn_away() {
   const Instant now = Clock::now();
-  if (!crowded_since_ || senders_are_waiting()) crowded_since_ = now;
+  // While senders are made to wait, the next ones may be too.
+  if (!crowded_since_ || !waiting_.empty()) crowded_since_ = now;
   if (now - *crowded_since_ < wait_for_place) return pause_.set(now + 50ms);
 
   if (const Descriptor client = accept()) {
     refuse(client);
-    ++meter().counts().connections_refused;
-    meter().publish();
+    counters()->add(&ListenerStats::connections_refused);
   }
   if (crowd_warning_.allows(now)) {
     spdlog::warn(
@@ -106,17 +100,30 @@ Descriptor Acceptor::accept() {
 void Acceptor::admit(Descriptor socket) {
   const auto place = connections_.insert(connections_.end(), serve(std::move(socket)));
   (*place)->place_ = place;
-  ++commons().connections;
-  ++meter().counts().connections;
-  if (!tidy_.is_set()) tidy_.set_soon();
+  ++context().connections;
+  counters()->set_connections(connections_.size());
 }
 
 void Acceptor::forget(Connection& connection) {
   closed_.splice(closed_.end(), connections_, connection.place_);
-  --commons().connections;
-  --meter().counts().connections;
+  --context().connections;
+  counters()->set_connections(connections_.size());
   if (!tidy_.is_set()) tidy_.set_soon();
   if (pause_.is_set()) pause_.set_soon();
+}
+
+// Serving one connection may close others, or make it wait again.
+void Acceptor::resume() {
+  WaitingLine unasked;
+  unasked.swap(waiting_);
+  WaitingLine passed_over;
+  while (!unasked.empty() && !everyone_must_wait()) {
+    Connection& connection = unasked.front();
+    unasked.pop_front();
+    connection.must_wait() ? passed_over.push_back(connection) : connection.on_room();
+  }
+  waiting_.splice(waiting_.begin(), unasked);
+  waiting_.splice(waiting_.begin(), passed_over);
 }
 
 void Acceptor::stop(Instant deadline) {
@@ -125,14 +132,14 @@ void Acceptor::stop(Instant deadline) {
   remove_socket_file();
   // Those in the backlog count themselves connected, and may have sent and gone.
   for (int count = 0;
-       !is_inherited() && count < SOMAXCONN && commons().connections < commons().max_connections(); ++count) {
+       !is_inherited() && count < SOMAXCONN && context().connections < context().max_connections; ++count) {
     Descriptor client = accept();
     if (!client) break;
     admit(std::move(client));
   }
   socket().close();
-  resume();
   wind_down();
+  resume();
 }
 
 void Acceptor::wind_down() {

@@ -3,42 +3,43 @@
 #include <list>
 
 #include "ingest/listener.hpp"
+#include "net/byte_stream.hpp"
 
 namespace spillway {
 
 class Acceptor;
 
 // One accepted socket.
-class Connection {
+class Connection : public ByteStream::Observer {
  public:
   Connection(Acceptor& acceptor, Descriptor socket);
   Connection(const Connection&) = delete;
-  virtual ~Connection() = default;
+  ~Connection() override { stream_->close(); }
 
-  bool is_open() const { return socket_.is_open(); }
+  bool is_open() const { return stream_->is_open(); }
 
   // Called again and again while the listener stops. With `overdue`, it must read no more.
   virtual void wind_down(Instant now, bool overdue) = 0;
   virtual bool is_reading() const { return is_open(); }
 
  protected:
-  virtual void on_ready() = 0;
   // Must lower the claim on the memory budget.
   virtual void on_eviction() = 0;
 
-  struct Received {
-    std::string_view bytes;  // In a buffer that all connections share.
-    bool ended = false;
-    bool failed = false;
-  };
-  Received receive(std::size_t max_bytes);
+  // Whether its lines have no room for now.
+  virtual bool must_wait() const = 0;
+  // Joins the line of waiting connections. When its turn has come and it need not wait, on_room() is called.
+  void wait_for_room();
+  virtual void on_room() = 0;
+
+  // The bytes are in a buffer that all connections share.
+  ByteStream::Received receive(std::size_t max_bytes);
 
   // Nothing has come for a moment, and nothing waits to be read.
   bool is_quiet(Instant now) const;
-  std::size_t unread_bytes() const;
   Instant last_heard() const { return last_heard_; }
 
-  Watch& socket() { return socket_; }
+  ByteStream& stream() const { return *stream_; }
   void claim_memory(std::size_t bytes) { claim_.set(bytes); }
   // The object lives on until the loop's next turn.
   void close();
@@ -47,17 +48,20 @@ class Connection {
   friend Acceptor;
 
   Acceptor& acceptor_;
-  Watch socket_;
+  std::shared_ptr<ByteStream> stream_;
   MemoryBudget::Claim claim_;
   Instant last_heard_ = Clock::now();
   std::list<std::unique_ptr<Connection>>::iterator place_;
+  boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>
+      place_in_line_;
 };
 
 // A listener for connections: it keeps their number within bounds, and winds them down at a stop.
 class Acceptor : public Listener {
  public:
-  Acceptor(Commons& commons, BoundSocket socket, const ListenerConfig& config);
+  Acceptor(IngestContext& context, BoundSocket socket, const ListenerConfig& config);
 
+  void resume() override;
   void stop(Instant deadline) override;
   bool is_reading() const override;
   bool is_stopping() const { return deadline_.has_value(); }
@@ -67,8 +71,8 @@ class Acceptor : public Listener {
   virtual void refuse(const Descriptor& socket) = 0;
   // Closes a connection that nobody would miss, if there is one.
   virtual bool make_room() { return false; }
-  // Whether the places are taken because senders are made to wait, as the next ones may then be too.
-  virtual bool senders_are_waiting() const { return false; }
+  // Spares asking each of many waiting connections.
+  virtual bool everyone_must_wait() const { return false; }
 
   template <class Kind, class Visit>
   void for_each_connection(Visit visit) {
@@ -78,6 +82,10 @@ class Acceptor : public Listener {
 
  private:
   friend Connection;
+  using WaitingLine =
+      boost::intrusive::list<Connection, boost::intrusive::constant_time_size<false>,
+                             boost::intrusive::member_hook<Connection, decltype(Connection::place_in_line_),
+                                                           &Connection::place_in_line_>>;
 
   void on_ready() override;
   bool has_place() const;
@@ -89,6 +97,7 @@ class Acceptor : public Listener {
 
   std::list<std::unique_ptr<Connection>> connections_;
   std::list<std::unique_ptr<Connection>> closed_;
+  WaitingLine waiting_;
   std::optional<Instant> crowded_since_;
   std::optional<Instant> deadline_;
   Throttle crowd_warning_;

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
+#include "ingest/time_slice.hpp"
 
 namespace spillway {
 namespace {
@@ -17,13 +18,15 @@ struct Slots {
 constexpr Slots udp_slots{32, 64_KiB};
 constexpr Slots unix_slots{10, 256_KiB};  // More than a sender can write without raising its buffer.
 
-constexpr int rounds_per_turn = 16;
+constexpr int rounds_per_turn = 32;
 
 }  // namespace
 
-DatagramListener::DatagramListener(Commons& commons, BoundSocket socket, const ListenerConfig& config)
-    : Listener(commons, std::move(socket), config),
+DatagramListener::DatagramListener(IngestContext& context, BoundSocket socket, const ListenerConfig& config)
+    : Listener(context, std::move(socket), config),
       sender_can_wait_(config.listen.is_unix()),
+      sink_(*this, sender_can_wait_ ? SocketSink::Input::datagrams : SocketSink::Input::datagrams_to_shed),
+      next_turn_(context.loop, [this] { on_ready(); }),
       drops_seen_(kernel_drops()) {
   const auto [count, bytes] = sender_can_wait_ ? unix_slots : udp_slots;
   char* const memory = memory_.extend(count * bytes).data();
@@ -32,20 +35,22 @@ DatagramListener::DatagramListener(Commons& commons, BoundSocket socket, const L
 }
 
 void DatagramListener::on_ready() {
+  const TimeSlice turn;
   bool drained = false;
-  for (int round = 0; round < rounds_per_turn && !drained; ++round) {
-    waiting_ = sender_can_wait_ && intake_.must_wait(footprint_, false);
+  for (int round = 0; round < rounds_per_turn && !turn.is_over() && !(drained && untaken_.empty()); ++round) {
+    waiting_ = sender_can_wait_ && sink_.must_wait(footprint_, false);
     if (waiting_) return;
-    drained = receive() < messages_.size();
+    if (untaken_.empty()) drained = !receive();
+    take_block();
   }
   count_kernel_drops();
   // A Unix socket queues only a few datagrams, and then its sender waits.
   if (drained && !sender_can_wait_) {
-    commons().loop.found_little();
+    context().loop.found_little();
   } else {
-    commons().loop.someone_waits();
+    context().loop.someone_waits();
   }
-  socket().await_readable();
+  untaken_.empty() ? socket().await_readable() : next_turn_.set_soon();
 }
 
 void DatagramListener::resume() {
@@ -53,49 +58,59 @@ void DatagramListener::resume() {
 }
 
 void DatagramListener::stop(Instant deadline) {
+  next_turn_.cancel();
+  while (!untaken_.empty()) take_block();
   if (!is_inherited()) {
     remove_socket_file();
     if (sender_can_wait_) ::shutdown(socket().descriptor(), SHUT_RD);  // Senders now get an error.
-    for (bool more = true; more;) more = receive() == messages_.size() && Clock::now() < deadline;
+    for (bool more = true; more;) {
+      more = receive() && Clock::now() < deadline;
+      while (!untaken_.empty()) take_block();
+    }
   }
   count_kernel_drops();
-  intake_.commit();
   socket().close();
 }
 
-std::size_t DatagramListener::receive() {
+bool DatagramListener::receive() {
   const int count = ::recvmmsg(socket().descriptor(), messages_.data(),
                                static_cast<unsigned>(messages_.size()), MSG_DONTWAIT, nullptr);
-  for (const mmsghdr& message : std::span(messages_).first(std::max(count, 0))) {
-    take({static_cast<const char*>(message.msg_hdr.msg_iov->iov_base), message.msg_len},
-         (message.msg_hdr.msg_flags & MSG_TRUNC) != 0);
+  untaken_ = std::span(messages_).first(std::max(count, 0));
+  return untaken_.size() == messages_.size();
+}
+
+void DatagramListener::take_block() {
+  std::size_t bytes = 0;
+  sink_.begin_block();
+  for (; !untaken_.empty() && bytes < TimeSlice::piece_bytes; untaken_ = untaken_.subspan(1)) {
+    const auto& [header, size] = untaken_.front();
+    take({static_cast<const char*>(header.msg_iov->iov_base), size}, (header.msg_flags & MSG_TRUNC) != 0);
+    bytes += size;
   }
-  return std::max(count, 0);
+  counters()->add(&ListenerStats::bytes_received, bytes);
+  sink_.end_block(footprint_);
 }
 
 void DatagramListener::take(std::string_view datagram, bool cut) {
-  meter().counts().bytes_received += datagram.size();
-  intake_.begin(sender_can_wait_ ? Intake::Input::datagram : Intake::Input::datagram_or_shed);
-  LineReader reader(checker(), intake_);
-  if (cut) {
-    // However many lines the rest held, they count as the one that the cut went through.
-    const std::size_t tail = datagram.rfind('\n') + 1;
-    reader.finish(datagram.substr(0, tail));
-    meter().count_skipped({.reason = Reason::truncated,
-                           .exact = false,
-                           .detail = "the datagram is over 256 KiB, and the rest of it is lost",
-                           .sample = datagram.substr(tail)});
-  } else {
-    reader.finish(datagram);
-  }
-  intake_.end(footprint_);
+  sink_.begin_message();
+  LineReader reader(checker(), sink_);
+  if (!cut) return reader.finish(datagram);
+
+  // However many lines the rest held, they count as the one that the cut went through.
+  const std::size_t tail = datagram.rfind('\n') + 1;
+  reader.finish(datagram.substr(0, tail));
+  sink_.skip_unread({.reason = Reason::truncated,
+                     .exact = false,
+                     .detail = "the datagram is over 256 KiB, and the rest of it is lost",
+                     .sample = datagram.substr(tail)});
 }
 
 void DatagramListener::count_kernel_drops() {
   const std::uint32_t drops = kernel_drops();
   const std::uint32_t fresh = drops - std::exchange(drops_seen_, drops);
-  meter().counts().datagrams_dropped_by_kernel += fresh;
-  if (fresh == 0 || !drop_warning_.allows()) return;
+  if (fresh == 0) return;
+  counters()->add(&ListenerStats::datagrams_dropped_by_kernel, fresh);
+  if (!drop_warning_.allows()) return;
   spdlog::warn("{}: the kernel dropped {}. Raise net.core.rmem_max, or send over a Unix socket or TCP",
                name(), counted(fresh, "datagram"));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ingest/intake.hpp"
+#include "ingest/socket_sink.hpp"
 #include "protocol/line_reader.hpp"
 
 namespace spillway {
@@ -8,7 +8,7 @@ namespace spillway {
 // udp:// and unixgram://
 class DatagramListener final : public Listener {
  public:
-  DatagramListener(Commons& commons, BoundSocket socket, const ListenerConfig& config);
+  DatagramListener(IngestContext& context, BoundSocket socket, const ListenerConfig& config);
 
   void resume() override;
   void stop(Instant deadline) override;
@@ -16,18 +16,21 @@ class DatagramListener final : public Listener {
 
  private:
   void on_ready() override;
-  // Returns how many datagrams there were.
-  std::size_t receive();
+  // False if that has emptied the socket.
+  bool receive();
+  void take_block();
   void take(std::string_view datagram, bool cut);
   void count_kernel_drops();
   std::uint32_t kernel_drops() const;
 
   const bool sender_can_wait_;
-  Intake intake_{*this};
-  Targets footprint_;
+  SocketSink sink_;
+  SocketSink::Footprint footprint_;
   ByteBuffer memory_;
   std::vector<iovec> slots_;
   std::vector<mmsghdr> messages_;
+  std::span<const mmsghdr> untaken_;  // Received, when the turn ran out.
+  Timer next_turn_;
   bool waiting_ = false;
   std::uint32_t drops_seen_;
   Throttle drop_warning_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ingest/appender.hpp"
 #include "ingest/memory_budget.hpp"
-#include "ingest/meter.hpp"
 #include "ingest/router.hpp"
 #include "ingest/sockets.hpp"
 #include "protocol/line_checker.hpp"
@@ -9,35 +9,31 @@
 namespace spillway {
 
 // What all listeners share.
-struct Commons {
+struct IngestContext {
   Loop& loop;
+  Executor& disk_reader;
   Reporter& reporter;
-  Catalog& catalog;
+  DatabaseRegistry& registry;
+  Appender& appender;
   Stamper stamper;
   MemoryBudget budget;
   ByteBuffer read_buffer;
   std::size_t connections = 0;
-  std::size_t descriptor_limit = 0;
-
-  // Senders must not use up the descriptors that the spools, the writers and /stats need.
-  std::size_t max_connections() const {
-    const std::size_t reserved = 32 + 8 * catalog.size();
-    return std::max(descriptor_limit - std::min(descriptor_limit, reserved), descriptor_limit / 8);
-  }
+  std::size_t max_connections = 0;  // What the limit on open files leaves for senders.
 };
 
 // One bound socket and all who send to it.
 class Listener {
  public:
-  Listener(Commons& commons, BoundSocket socket, const ListenerConfig& config);
+  Listener(IngestContext& context, BoundSocket socket, const ListenerConfig& config);
   Listener(const Listener&) = delete;
   virtual ~Listener() = default;
 
   // Comes before the loop next runs, and again at each reload.
-  void configure(const ListenerConfig& config, Router router);
+  void configure(const ListenerConfig& config, std::shared_ptr<const Router> router);
 
-  // Some database has room again.
-  virtual void resume() {}
+  // Senders that were made to wait may now have room.
+  virtual void resume() = 0;
 
   // Takes no new senders, and reads what has been sent, until the deadline at most.
   virtual void stop(Instant deadline) = 0;
@@ -46,13 +42,14 @@ class Listener {
   virtual void answer_callers() {}
   virtual bool has_callers() const { return false; }
 
-  Commons& commons() const { return commons_; }
+  IngestContext& context() const { return context_; }
   const ListenerConfig& config() const { return config_; }
-  const Router& router() const { return router_; }
+  const std::shared_ptr<const Router>& router() const { return router_; }
   LineChecker& checker() { return checker_; }
-  Meter& meter() { return *meter_; }
-  std::shared_ptr<const Meter> shared_meter() const { return meter_; }
-  const std::string& name() const { return meter_->counts().listen; }
+  const std::shared_ptr<ListenerCounters>& counters() const { return counters_; }
+  const std::string& name() const { return counters_->listen(); }
+  // Null unless it has bound a Unix socket.
+  const std::shared_ptr<SocketFile>& socket_file() const { return file_; }
 
  protected:
   virtual void on_ready() = 0;
@@ -64,13 +61,13 @@ class Listener {
   void remove_socket_file() { file_.reset(); }
 
  private:
-  Commons& commons_;
+  IngestContext& context_;
   ListenerConfig config_;
-  Router router_;
+  std::shared_ptr<const Router> router_;  // A request keeps the one that it began with.
   LineChecker checker_;
-  std::shared_ptr<Meter> meter_;
+  std::shared_ptr<ListenerCounters> counters_;
   Watch socket_;
-  std::unique_ptr<SocketFile> file_;
+  std::shared_ptr<SocketFile> file_;
   bool inherited_;
 };
 

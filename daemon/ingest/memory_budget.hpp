@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "base/units.hpp"
+
 namespace spillway {
 
 // What unfinished lines and request bodies may hold, all together. Past it, whoever holds the most must let
@@ -32,14 +34,19 @@ class MemoryBudget {
     std::size_t bytes_ = 0;
   };
 
-  void set_limit(std::size_t bytes) { limit_ = bytes; }
+  static constexpr std::size_t limit = 40_MiB;
+  // One claim may pass the limit while all the others hold no more than this. Its own listener bounds it.
+  static constexpr std::size_t room_for_others = 8_MiB;
 
   void enforce() {
-    while (used_ > limit_) std::ranges::max_element(claims_, {}, &Claim::bytes_)->evict_();
+    while (used_ > limit) {
+      Claim& largest = *std::ranges::max_element(claims_, {}, &Claim::bytes_);
+      if (used_ - largest.bytes_ <= room_for_others) return;
+      largest.evict_();
+    }
   }
 
  private:
-  std::size_t limit_ = 0;
   std::size_t used_ = 0;
   boost::intrusive::list<Claim> claims_;
 };

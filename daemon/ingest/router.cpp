@@ -1,13 +1,18 @@
 #include "ingest/router.hpp"
 
+#include <cassert>
+
 namespace spillway {
 
-Router::Router(const ListenerConfig& listener, std::span<const RouteConfig> routes, Catalog& catalog)
+Router::Router(const ListenerConfig& listener, std::span<const RouteConfig> routes,
+               const DatabaseRegistry& registry)
     : tags_(listener.tags) {
   const auto look_up = [&](const std::vector<std::string>& names) {
     Targets targets;
     for (const std::string& name : names) {
-      targets.push_back(&catalog.named(name));
+      targets.push_back(registry.configured(name));
+      assert(targets.back() && "the configuration has been checked");
+      reaches_only_disks_ = reaches_only_disks_ && targets.back()->config()->spool.on_disk;
       if (std::ranges::count(reachable_, targets.back()) == 0) reachable_.push_back(targets.back());
     }
     return targets;

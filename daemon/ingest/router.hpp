@@ -1,27 +1,29 @@
 #pragma once
 
-#include "ingest/catalog.hpp"
+#include "database/registry.hpp"
 #include "protocol/added_tags.hpp"
 #include "protocol/line_filter.hpp"
 
 namespace spillway {
 
-using Targets = std::vector<Inlet*>;
+using Targets = std::vector<DatabaseLease>;
 
 // Where one listener's lines go, and in what form.
 class Router {
  public:
-  Router() = default;
-  Router(const ListenerConfig& listener, std::span<const RouteConfig> routes, Catalog& catalog);
+  Router(const ListenerConfig& listener, std::span<const RouteConfig> routes,
+         const DatabaseRegistry& registry);
 
   // The listener's own databases.
   const Targets& defaults() const { return defaults_; }
   // Those, and every one that a route names.
   const Targets& reachable() const { return reachable_; }
   bool has_routes() const { return !routes_.empty(); }
+  bool adds_tags() const { return tags_.bytes() > 0; }
+  bool reaches_only_disks() const { return reaches_only_disks_; }
 
   // Empty if the line is dropped on purpose.
-  std::span<Inlet* const> targets_for(const Line& line, std::span<Inlet* const> otherwise) const {
+  const Targets& targets_for(const Line& line, const Targets& otherwise) const {
     for (const Route& route : routes_) {
       if (route.filter.matches(line)) return route.to;
     }
@@ -48,6 +50,7 @@ class Router {
   Targets reachable_;
   std::vector<Route> routes_;
   AddedTags tags_;
+  bool reaches_only_disks_ = true;
 };
 
 }  // namespace spillway

@@ -19,7 +19,7 @@ struct BoundSocket {
   bool inherited = false;  // It outlives this process, and so does what waits in it.
 };
 
-// Binds sockets, or hands out those that systemd passed in.
+// Binds sockets, or hands out those that systemd passed in. That may look up a name and touch the disk.
 class Sockets {
  public:
   Sockets();

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
+#include "ingest/time_slice.hpp"
 #include "protocol/line_reader.hpp"
 
 namespace spillway {
@@ -19,63 +20,90 @@ class StreamListener::Stream final : public Connection {
   Stream(StreamListener& listener, Descriptor socket)
       : Connection(listener, std::move(socket)),
         listener_(listener),
-        reader_(listener.checker(), listener.intake_, LineReader::Source::stream) {}
-
-  void resume() {
-    if (std::exchange(waiting_, false)) socket().await_readable();
-  }
+        reader_(listener.checker(), listener.sink_, LineReader::Source::stream),
+        next_turn_(listener.context().loop, [this] { take_turn(); }) {}
 
   void wind_down(Instant now, bool overdue) override {
-    if (!owed_bytes_) owed_bytes_ = unread_bytes();
-    if (!overdue && !is_quiet(now)) return;
-    read_with([&] { reader_.cut_off(); });
-    listener_.intake_.commit();
-    listener_.abandoned_bytes_ += unread_bytes();
-    close();
+    if (!owed_bytes_) owed_bytes_ = unparsed_.size() + stream().unread_bytes();
+    if (!overdue && (!unparsed_.empty() || !is_quiet(now))) return;
+    read_with([&] {
+      reader_.feed(std::exchange(unparsed_, {}));
+      reader_.cut_off();
+    });
+    listener_.abandoned_bytes_ += stream().unread_bytes();
+    end();
     if (!listener_.has_connections()) listener_.report_abandoned_bytes();
   }
 
  private:
-  void on_ready() override {
-    if (owed_bytes_.value_or(0) == 0 && listener_.intake_.must_wait(footprint_, listener_.is_stopping())) {
-      waiting_ = listener_.senders_are_waiting_ = true;
-      timed_line_ = 0;  // The closing quote may be among what is not being read.
-      string_timer_.reset();
-      return;
+  void on_readable() override { take_turn(); }
+  void on_room() override { take_turn(); }
+
+  bool must_wait() const override {
+    const bool may_overshoot = listener_.is_stopping() || !unparsed_.empty();
+    return owed_bytes_.value_or(0) == 0 && listener_.sink_.must_wait(footprint_, may_overshoot);
+  }
+
+  void take_turn() {
+    if (must_wait()) {
+      stop_timing_string();
+      return wait_for_room();
     }
-    const Received received = receive(std::max(listener_.intake_.room(), 4_KiB));
-    if (owed_bytes_) *owed_bytes_ -= std::min(*owed_bytes_, received.bytes.size());
+    const std::string left_over = std::exchange(unparsed_, {});
+    const ByteStream::Received received = left_over.empty() ? receive(std::max(listener_.sink_.room(), 4_KiB))
+                                                            : ByteStream::Received{left_over};
     read_with([&] {
-      reader_.feed(received.bytes);
+      feed_for_one_turn(received.bytes);
       if (received.ended) reader_.finish();
       if (received.failed) reader_.cut_off();
     });
-    if (received.ended || received.failed || reader_.saw_http_request()) {
-      string_timer_.reset();
-      return close();
-    }
+    if (received.ended || received.failed || reader_.saw_http_request()) return end();
 
-    Commons& commons = listener_.commons();
+    IngestContext& context = listener_.context();
     if (received.bytes.size() < small_read_bytes) {
-      commons.loop.found_little();
+      context.loop.found_little();
     } else {
-      commons.loop.someone_waits();
+      context.loop.someone_waits();
     }
-    commons.budget.enforce();
-    socket().await_readable();
+    context.budget.enforce();
+    unparsed_.empty() ? stream().await_readable() : next_turn_.set_soon();
+  }
+
+  void feed_for_one_turn(std::string_view bytes) {
+    const TimeSlice turn;
+    do {
+      const std::string_view piece = bytes.substr(0, TimeSlice::piece_bytes);
+      reader_.feed(piece);
+      bytes.remove_prefix(piece.size());
+      if (owed_bytes_) *owed_bytes_ -= std::min(*owed_bytes_, piece.size());
+    } while (!bytes.empty() && !turn.is_over());
+    unparsed_ = bytes;
+  }
+
+  void end() {
+    stop_timing_string();
+    next_turn_.cancel();
+    close();
   }
 
   void on_eviction() override {
-    read_with([&] { reader_.give_up_line(); });
+    read_with(
+        [&] { unparsed_.empty() ? reader_.give_up_line() : reader_.feed(std::exchange(unparsed_, {})); });
   }
 
   template <class Step>
   void read_with(Step step) {
-    listener_.intake_.begin(Intake::Input::stream);
+    listener_.sink_.begin_block();
     step();
-    listener_.intake_.end(footprint_);
-    claim_memory(reader_.memory());
+    listener_.sink_.end_block(footprint_);
+    claim_memory(reader_.memory() + unparsed_.size());
     time_open_string();
+  }
+
+  // The closing quote may be among what is not being read.
+  void stop_timing_string() {
+    timed_line_ = 0;
+    string_timer_.reset();
   }
 
   void time_open_string() {
@@ -83,7 +111,7 @@ class StreamListener::Stream final : public Connection {
     if (line == std::exchange(timed_line_, line)) return;
     if (line == 0) return string_timer_->cancel();
     if (!string_timer_) {
-      string_timer_.emplace(listener_.commons().loop,
+      string_timer_.emplace(listener_.context().loop,
                             [this] { read_with([&] { reader_.give_up_string(); }); });
     }
     string_timer_->set(Clock::now() + open_string_time);
@@ -91,18 +119,14 @@ class StreamListener::Stream final : public Connection {
 
   StreamListener& listener_;
   LineReader reader_;
-  Targets footprint_;
-  bool waiting_ = false;
+  SocketSink::Footprint footprint_;
+  std::string unparsed_;  // Read, when its turn ran out.
+  Timer next_turn_;
   // What had come when the stop began is read, however full the queue.
   std::optional<std::size_t> owed_bytes_;
   std::uint64_t timed_line_ = 0;
   std::optional<Timer> string_timer_;
 };
-
-void StreamListener::resume() {
-  if (!std::exchange(senders_are_waiting_, false)) return;
-  for_each_connection<Stream>([](Stream& stream) { stream.resume(); });
-}
 
 void StreamListener::report_abandoned_bytes() {
   if (abandoned_bytes_ == 0) return;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ingest/acceptor.hpp"
-#include "ingest/intake.hpp"
+#include "ingest/socket_sink.hpp"
 
 namespace spillway {
 
@@ -10,18 +10,15 @@ class StreamListener final : public Acceptor {
  public:
   using Acceptor::Acceptor;
 
-  void resume() override;
-
  private:
   class Stream;
 
   std::unique_ptr<Connection> serve(Descriptor socket) override;
   void refuse(const Descriptor& socket) override;
-  bool senders_are_waiting() const override { return senders_are_waiting_; }
+  bool everyone_must_wait() const override { return !is_stopping() && sink_.everyone_must_wait(); }
   void report_abandoned_bytes();
 
-  Intake intake_{*this};
-  bool senders_are_waiting_ = false;
+  SocketSink sink_{*this, SocketSink::Input::stream};
   std::size_t abandoned_bytes_ = 0;
 };
 

@@ -70,7 +70,6 @@ void Queue::Append::write(RecordBuffer& records, WallTime now) {
   }
   lines_ += records.lines();
   arrival_ = now;
-  records.clear();
 }
 
 void Queue::Append::publish(Origin origin, Waiters::Callback on_fate) {

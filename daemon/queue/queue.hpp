@@ -52,7 +52,7 @@ class Queue {
     Append(const Append&) = delete;
     ~Append();
 
-    // Empties `records`. If it throws std::system_error, they are left, and this Append is of no more use.
+    // Leaves the lines in `records`. If it throws std::system_error, this Append is of no more use.
     void write(RecordBuffer& records, WallTime now);
     // The callback is called on some thread, under a lock, and has the lines sent at once.
     void publish(Origin origin = Origin::received, Waiters::Callback on_fate = nullptr);

@@ -13,7 +13,14 @@ void RecordBuffer::end_write() {
 }
 
 void RecordBuffer::add_line(std::string_view line) {
-  add_line(line.size(), [&](char* out) { return put(line, out); });
+  add_lines(line, 1);
+}
+
+void RecordBuffer::add_lines(std::string_view text, std::size_t lines) {
+  if (bytes_.size() >= record_ends_at_) start_record();
+  bytes_.append(text);
+  records_.back().header.lines += static_cast<std::uint32_t>(lines);
+  lines_ += lines;
 }
 
 void RecordBuffer::append(const RecordBuffer& other) {
@@ -23,16 +30,15 @@ void RecordBuffer::append(const RecordBuffer& other) {
   record_ends_at_ = 0;
 }
 
+std::string_view RecordBuffer::first_line() const {
+  std::string_view lines = bytes_.view().substr(RecordHeader::size);
+  return take_until(lines, '\n');
+}
+
 void RecordBuffer::clear() {
   bytes_.clear();
   records_.clear();
   lines_ = record_ends_at_ = 0;
-}
-
-void RecordBuffer::shrink() {
-  if (!empty()) return;
-  bytes_ = {};
-  records_.shrink_to_fit();
 }
 
 RecordBuffer::Sealed RecordBuffer::seal(std::size_t from, const Destination& to, WallTime arrival) {

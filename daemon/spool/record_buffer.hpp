@@ -29,6 +29,8 @@ class RecordBuffer {
     ++lines_;
   }
   void add_line(std::string_view line);
+  // Whole clean lines. They all go into one record.
+  void add_lines(std::string_view text, std::size_t lines);
   // Copies the records of another buffer. Not during a write.
   void append(const RecordBuffer& other);
 
@@ -36,10 +38,11 @@ class RecordBuffer {
   std::size_t lines() const { return lines_; }
   std::size_t bytes() const { return bytes_.size(); }
   std::size_t capacity() const { return bytes_.capacity(); }
+  // Up to its first newline. The buffer must not be empty.
+  std::string_view first_line() const;
 
   // Does not end a write that is under way.
   void clear();
-  void shrink();
 
   struct Sealed {
     std::string_view bytes;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <boost/url/pct_string_view.hpp>
@@ -19,11 +20,32 @@ namespace fs = std::filesystem;
 
 constexpr const char* spools = "spool";
 constexpr const char* dead_letters = "dead";
-constexpr const char* template_marker = "from-template";
+constexpr const char* template_marker = "from-template";  // Holds the retention policy.
+constexpr const char* owner_record = "written-for";       // Holds the connection, a space and the database.
 
 std::string file_name(std::string_view database) {
   const std::string name = percent_encode(database);
   return name.starts_with('.') ? "%2E" + name.substr(1) : name;
+}
+
+// A file that was cut short lacks its newline, and counts as missing.
+std::optional<std::string> read_line_file(Storage& storage, const char* name) {
+  const std::string text = read_whole(storage, name);
+  return text.ends_with('\n') ? std::optional(text.substr(0, text.size() - 1)) : std::nullopt;
+}
+
+void write_line_file(Storage& storage, const char* name, const std::optional<std::string>& line) {
+  if (line == read_line_file(storage, name)) return;
+  storage.remove(name);
+  if (!line) return;
+  const auto file = storage.open(name, Storage::Access::write);
+  file->write(0, *line + '\n');
+  file->sync();
+}
+
+std::string percent_decoded(std::string_view text) {
+  const auto valid = boost::urls::make_pct_string_view(text);
+  return valid ? valid->decode() : std::string();
 }
 
 }  // namespace
@@ -34,6 +56,7 @@ void StateDirectory::lock() {
   Descriptor file = open_file(root_ / "lock", O_RDWR);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) {
     lock_ = std::move(file);
+    locked_ = true;
   } else if (errno == EWOULDBLOCK) {
     throw std::runtime_error(fmt::format(
         "the state directory {} is in use by another spillway. Stop that one, or set another state_directory",
@@ -41,6 +64,13 @@ void StateDirectory::lock() {
   } else {
     throw_errno("cannot lock", root_.native());
   }
+}
+
+bool StateDirectory::lock_is_lost() const {
+  struct stat held{};
+  struct stat named{};
+  return ::fstat(lock_.get(), &held) == 0 &&
+         (::stat((root_ / "lock").c_str(), &named) != 0 || named.st_ino != held.st_ino);
 }
 
 bool StateDirectory::fits_in_a_path(std::string_view database) {
@@ -61,8 +91,8 @@ std::vector<std::string> StateDirectory::databases() const {
     if (!fs::exists(parent)) continue;
     for (const fs::directory_entry& entry : fs::directory_iterator(parent)) {
       const std::string encoded = entry.path().filename();
-      const auto name = boost::urls::make_pct_string_view(encoded);
-      if (entry.is_directory() && name && file_name(name->decode()) == encoded) names.insert(name->decode());
+      std::string name = percent_decoded(encoded);
+      if (entry.is_directory() && file_name(name) == encoded) names.insert(std::move(name));
     }
   }
   return {names.begin(), names.end()};
@@ -81,20 +111,47 @@ bool StateDirectory::holds_lines(std::string_view database) const {
   return holds_waiting_lines(database) || !disk_storage(dead_letters_of(database))->list().empty();
 }
 
-std::optional<std::string> StateDirectory::template_policy(std::string_view database) const {
-  const std::string text = read_whole(*disk_storage(spool_of(database)), template_marker);
-  return text.ends_with('\n') ? std::optional(text.substr(0, text.size() - 1)) : std::nullopt;
+SpoolOwner StateDirectory::owner_of(std::string_view database) const {
+  const auto storage = disk_storage(spool_of(database));
+  SpoolOwner owner{.template_policy = read_line_file(*storage, template_marker)};
+  if (const std::optional<std::string> record = read_line_file(*storage, owner_record)) {
+    std::string_view rest = *record;
+    owner.connection = percent_decoded(take_until(rest, ' '));
+    owner.upstream_database = percent_decoded(rest);
+  }
+  return owner;
 }
 
-void StateDirectory::set_template_policy(std::string_view database,
-                                         const std::optional<std::string>& policy) const {
-  if (policy == template_policy(database)) return;
+// The marker never stands without the record, where it would let any template have the spool.
+void StateDirectory::set_owner(std::string_view database, const SpoolOwner& owner) const {
   const auto storage = disk_storage(spool_of(database));
-  storage->remove(template_marker);
-  if (!policy) return;
-  const auto file = storage->open(template_marker, Storage::Access::write);
-  file->write(0, *policy + '\n');
-  file->sync();
+  if (!owner.template_policy) write_line_file(*storage, template_marker, std::nullopt);
+  write_line_file(*storage, owner_record,
+                  percent_encode(owner.connection.value()) + ' ' + percent_encode(owner.upstream_database));
+  if (owner.template_policy) write_line_file(*storage, template_marker, owner.template_policy);
+}
+
+std::string StateDirectory::set_aside(std::string_view database) const {
+  std::string name;
+  for (int number = 1; name.empty() || fs::exists(spool_of(name)) || fs::exists(dead_letters_of(name));
+       ++number) {
+    name =
+        fmt::format("{}.unclaimed-{}", shorten(database, 64), number);  // It must fit in a path when escaped.
+  }
+  // Or the template would take the new name for that of a database upstream.
+  fs::remove(spool_of(database) / template_marker);
+  if (fs::exists(dead_letters_of(database))) fs::rename(dead_letters_of(database), dead_letters_of(name));
+  if (fs::exists(spool_of(database))) {
+    fs::rename(spool_of(database), spool_of(name));
+    disk_storage(root_ / spools)->sync();
+  }
+  return name;
+}
+
+void StateDirectory::remove_if_empty(std::string_view database) const {
+  if (holds_lines(database)) return;
+  fs::remove_all(spool_of(database));
+  fs::remove_all(dead_letters_of(database));
 }
 
 }  // namespace spillway

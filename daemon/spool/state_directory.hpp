@@ -1,11 +1,23 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "base/posix.hpp"
 #include "spool/storage.hpp"
 
 namespace spillway {
+
+// Whom the lines in a spool were written for. It is recorded beside them, so that the "*" template never
+// sends them to another server.
+struct SpoolOwner {
+  std::optional<std::string> connection;  // Not set if there is no record.
+  std::string upstream_database;
+  std::optional<std::string>
+      template_policy;  // Set, though perhaps empty, if the template made the database.
+
+  bool operator==(const SpoolOwner&) const = default;
+};
 
 // Where each database keeps its files. A database's name is users' text, and never steers a path.
 class StateDirectory {
@@ -15,7 +27,10 @@ class StateDirectory {
   // Makes the directory, and keeps other daemons out for as long as this object lives. Throws
   // std::system_error if it cannot be written, and std::runtime_error if it is taken.
   void lock();
-  bool locked() const { return static_cast<bool>(lock_); }
+  // Any thread may call this.
+  bool locked() const { return locked_; }
+  // The lock's file has been deleted, so it keeps nobody out until lock() is called again.
+  bool lock_is_lost() const;
 
   static bool fits_in_a_path(std::string_view database);
   std::filesystem::path spool_of(std::string_view database) const;
@@ -28,14 +43,18 @@ class StateDirectory {
   // Waiting, or as dead letters.
   bool holds_lines(std::string_view database) const;
 
-  // A database made from the "*" template leaves its retention policy, perhaps empty, with its spool. Only
-  // such a spool goes to the template unasked: any other may have been meant for another server.
-  std::optional<std::string> template_policy(std::string_view database) const;
-  void set_template_policy(std::string_view database, const std::optional<std::string>& policy) const;
+  SpoolOwner owner_of(std::string_view database) const;
+  // Writes only what differs from the record.
+  void set_owner(std::string_view database, const SpoolOwner& owner) const;
+
+  // For a database that is not open. The first moves its files to a name that is free, and returns that.
+  std::string set_aside(std::string_view database) const;
+  void remove_if_empty(std::string_view database) const;
 
  private:
   std::filesystem::path root_;
   Descriptor lock_;
+  std::atomic<bool> locked_ = false;
 };
 
 }  // namespace spillway

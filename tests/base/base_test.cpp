@@ -4,6 +4,7 @@
 
 #include "base/authorization.hpp"
 #include "base/gzip.hpp"
+#include "base/secret.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -19,13 +20,13 @@ TEST_CASE("a token is found in each form that clients send") {
   const Secret token = Secret::literal("to:ken");
   for (const char* header :
        {"Token to:ken", "bearer to:ken", "Token me:to:ken", "Basic bWU6dG86a2Vu", "Basic OnRvOmtlbg=="}) {
-    CHECK(carries_token(header, token));
+    CHECK(carries_token(header, token.reveal()));
   }
   for (const char* header :
        {"", "Token", "Token ken", "Token to:kens", "Digest to:ken", "Basic to:ken", "Basic ===="}) {
-    CHECK_FALSE(carries_token(header, token));
+    CHECK_FALSE(carries_token(header, token.reveal()));
   }
-  CHECK_FALSE(carries_token("Token ", Secret()));
+  CHECK_FALSE(carries_token("Token ", ""));
 }
 
 TEST_CASE("property: gzip members of any text come back whole, however they are cut") {

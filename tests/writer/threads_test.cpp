@@ -55,6 +55,7 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
         Queue::Append append(queue);
         append.write(records, WallClock::now());
         append.publish();
+        records.clear();
       }
     });
     for (DatabaseStats stats; stats.lines_received < lines || stats.lines_pending > 0;

@@ -83,7 +83,9 @@ std::optional<Api> write_api_at(std::string_view path) {
 }
 
 bool is_authorized(const RequestHead& head, const Parameters& parameters, const Secret& token) {
-  return !token || carries_token(head.authorization, token) || same_secret(parameters["p"], token.reveal());
+  if (!token) return true;
+  const std::string expected = token.cached();
+  return carries_token(head.authorization, expected) || same_secret(parameters["p"], expected);
 }
 
 }  // namespace
@@ -112,7 +114,7 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
 
 Reply answer_query(const QueryRequest& request, std::string_view form) {
   // Boost 1.81's parse_query() crashes on empty text.
-  const std::string target = fmt::format("/?{}", shorten(trim(form), 16_KiB));
+  const std::string target = fmt::format("/?{}", trim(form));
   const auto url = urls::parse_origin_form(target);
   const std::string query =
       request.query.empty() && url ? std::string(Parameters(url->encoded_params())["q"]) : request.query;

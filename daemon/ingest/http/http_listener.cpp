@@ -12,8 +12,8 @@ constexpr Millis sweep_interval = 1s;
 
 }  // namespace
 
-HttpListener::HttpListener(Commons& commons, BoundSocket socket, const ListenerConfig& config)
-    : Acceptor(commons, std::move(socket), config), sweep_(commons.loop, [this] { sweep(); }) {}
+HttpListener::HttpListener(IngestContext& context, BoundSocket socket, const ListenerConfig& config)
+    : Acceptor(context, std::move(socket), config), sweep_(context.loop, [this] { sweep(); }) {}
 
 void HttpListener::answer_callers() {
   for_each_connection<Session>([](Session& session) { session.stop_waiting(); });
@@ -22,7 +22,7 @@ void HttpListener::answer_callers() {
 std::unique_ptr<Connection> HttpListener::serve(Descriptor socket) {
   set_socket_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   if (!sweep_.is_set()) sweep_.set(Clock::now() + sweep_interval);
-  return std::make_unique<Session>(*this, std::move(socket), spare_body_);
+  return std::make_unique<Session>(*this, std::move(socket));
 }
 
 void HttpListener::refuse(const Descriptor& socket) {
@@ -48,7 +48,6 @@ bool HttpListener::make_room() {
 void HttpListener::sweep() {
   const Instant now = Clock::now();
   for_each_connection<Session>([&](Session& session) { session.check_time(now); });
-  spare_body_ = {};
   if (has_connections()) sweep_.set(now + sweep_interval);
 }
 

@@ -7,7 +7,7 @@ namespace spillway {
 // http://
 class HttpListener final : public Acceptor {
  public:
-  HttpListener(Commons& commons, BoundSocket socket, const ListenerConfig& config);
+  HttpListener(IngestContext& context, BoundSocket socket, const ListenerConfig& config);
 
   void answer_callers() override;
   bool has_callers() const override { return has_connections(); }
@@ -18,7 +18,6 @@ class HttpListener final : public Acceptor {
   bool make_room() override;
   void sweep();
 
-  ByteBuffer spare_body_;
   Timer sweep_;  // One timer for all costs less than setting one for each read.
 };
 

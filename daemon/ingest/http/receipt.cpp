@@ -19,24 +19,13 @@ int severity(const Reply& reply) {
 
 }  // namespace
 
-Syncer::Callback Receipt::expect_sync() {
-  return [report = expect(&Receipt::syncs_)](const std::string& error) {
-    report(error.empty() ? Reply{}
-                         : Reply::error(500, "the lines are queued, but not safe on disk: " + error));
-  };
-}
-
 Waiters::Callback Receipt::expect_fate() {
-  return [report = expect(&Receipt::fates_)](const Fate& fate) { report(reply_to(fate)); };
-}
-
-std::function<void(Reply)> Receipt::expect(int Receipt::* count) {
-  ++(this->*count);
-  return [&loop = loop_, receipt = weak_from_this(), count](Reply news) {
-    loop.post([receipt, count, news = std::move(news)] {
+  ++fates_;
+  return [&loop = loop_, receipt = weak_from_this()](const Fate& fate) {
+    loop.post([receipt, news = reply_to(fate)] {
       const std::shared_ptr<Receipt> self = receipt.lock();
-      if (!self || (*self).*count == 0) return;
-      --((*self).*count);
+      if (!self || self->fates_ == 0) return;
+      --self->fates_;
       self->add(news);
     });
   };
@@ -48,10 +37,19 @@ void Receipt::stop_waiting_for_fates() {
   }
 }
 
+void Receipt::spooled(Reply reply) {
+  awaits_spool_ = false;
+  add(std::move(reply));
+}
+
+void Receipt::refused(Reply reply) {
+  fates_ = 0;
+  spooled(std::move(reply));
+}
+
 void Receipt::add(Reply news) {
-  const std::shared_ptr<Receipt> self = shared_from_this();  // The callback lets go of this object.
   if (severity(news) > severity(reply_)) reply_ = std::move(news);
-  if (is_ready() && on_ready_) on_ready_();
+  if (!awaits_spool_ && fates_ == 0 && on_ready_) std::exchange(on_ready_, nullptr)(reply_);
 }
 
 }  // namespace spillway

@@ -2,7 +2,6 @@
 
 #include "ingest/http/reply.hpp"
 #include "net/loop.hpp"
-#include "queue/syncer.hpp"
 #include "queue/waiters.hpp"
 
 namespace spillway {
@@ -10,28 +9,30 @@ namespace spillway {
 // The answer to a write, which may have to wait for disks and servers. The worst news wins.
 class Receipt : public std::enable_shared_from_this<Receipt> {
  public:
-  Receipt(Loop& loop, Reply reply) : loop_(loop), reply_(std::move(reply)) {}
+  // `on_ready` is called once, on the loop.
+  Receipt(Loop& loop, std::function<void(const Reply&)> on_ready)
+      : loop_(loop), on_ready_(std::move(on_ready)) {}
 
-  // Each makes the answer wait until the callback has been called, on any thread.
-  Syncer::Callback expect_sync();
+  // Makes the answer wait until the callback has been called, on any thread.
   Waiters::Callback expect_fate();
-
-  bool is_ready() const { return syncs_ + fates_ == 0; }
-  void when_ready(std::function<void()> callback) { on_ready_ = std::move(callback); }
   // The lines stay queued, and the answer says so.
   void stop_waiting_for_fates();
 
-  const Reply& reply() const { return reply_; }
+  // No answer is given before one of these. After the second, no fate will come.
+  void spooled(Reply reply);
+  void refused(Reply reply);
+
+  // Nobody is left to hear the answer.
+  void cancel() { on_ready_ = nullptr; }
 
  private:
-  std::function<void(Reply)> expect(int Receipt::* count);
   void add(Reply news);
 
   Loop& loop_;
+  std::function<void(const Reply&)> on_ready_;
   Reply reply_;
-  int syncs_ = 0;
+  bool awaits_spool_ = true;
   int fates_ = 0;
-  std::function<void()> on_ready_;
 };
 
 }  // namespace spillway

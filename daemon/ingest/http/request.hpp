@@ -3,7 +3,6 @@
 #include <memory>
 #include <optional>
 
-#include "base/byte_buffer.hpp"
 #include "ingest/http/reply.hpp"
 
 namespace spillway {
@@ -17,24 +16,24 @@ struct RequestHead {
   bool expects_continue = false;
 };
 
-// Reads one HTTP request from bytes as they come, and inflates its body.
+// Reads one HTTP request from bytes as they come, and hands out its body in pieces, inflated.
 class RequestParser {
  public:
-  enum class Event { needs_more, head, complete, failed };
+  enum class Event { needs_more, head, body, complete, failed };
 
-  // The body goes to `body`.
-  RequestParser(std::size_t max_body_bytes, ByteBuffer& body);
+  explicit RequestParser(std::size_t max_body_bytes);
   ~RequestParser();
 
-  // Consumes bytes up to the next event. With `needs_more`, what is left must be given again with the next.
+  // Consumes bytes up to the next event. What is left must be given again.
   Event parse(std::string_view& bytes);
 
   const RequestHead& head() const;
+  // After `body`: at most 64 KiB, valid until the next call and for as long as the bytes are.
+  std::string_view body() const;
   bool is_complete() const;
   bool keep_alive() const;
   // After `failed`.
   const Reply& failure() const;
-  // Besides the body.
   std::size_t memory() const;
 
  private:

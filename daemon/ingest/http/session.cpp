@@ -1,6 +1,6 @@
 #include "ingest/http/session.hpp"
 
-#include "ingest/http/write.hpp"
+#include "ingest/time_slice.hpp"
 
 namespace spillway {
 namespace {
@@ -8,144 +8,197 @@ namespace {
 constexpr Millis idle_time = 2min;
 constexpr Millis stall_time = 10s;
 constexpr Millis patience_when_crowded = 500ms;
-constexpr std::size_t max_spare_bytes = 4_MiB;
+// If the disk is slower than this, the token's last value serves.
+constexpr Millis token_file_patience = 250ms;
+constexpr std::size_t max_form_bytes = 16_KiB;
 
 }  // namespace
 
-Session::Session(Acceptor& listener, Descriptor socket, ByteBuffer& spare_body)
+Session::Session(Acceptor& listener, Descriptor socket)
     : Connection(listener, std::move(socket)),
       listener_(listener),
-      spare_body_(spare_body),
-      sync_timeout_(listener.commons().loop, [this] { stop_waiting(); }) {}
+      timer_(listener.context().loop, [this] { on_timer(); }) {}
 
-void Session::on_ready() {
-  awaits_socket_ = false;
-  listener_.commons().loop.someone_waits();
-  if (state_ == State::writing) {
-    write();
-  } else if (state_ != State::waiting) {
-    read();
-  }
-  carry_on();
-  listener_.commons().budget.enforce();
+Session::~Session() {
+  if (receipt_) receipt_->cancel();
 }
 
-void Session::read() {
-  const Received received = receive(SIZE_MAX);
+void Session::on_readable() {
+  if (is_held_up_by_daemon() || state_ == State::writing) return;
+  const ByteStream::Received received = receive(SIZE_MAX);
   if (received.ended || received.failed) return close();
-  if (state_ == State::closing) return;
-  if (unparsed_.empty()) return consume(received.bytes);
-  consume(std::exchange(unparsed_, {}).append(received.bytes));
+  if (state_ == State::closing) return stream().await_readable();
+  if (unparsed_.empty()) return parse(received.bytes);
+  parse(std::exchange(unparsed_, {}).append(received.bytes));
 }
 
-void Session::consume(std::string_view bytes) {
-  for (bool more = true; more && is_reading() && (state_ == State::reading || !bytes.empty());) {
-    if (state_ == State::idle) {
-      enter(State::reading);
-      body_ = std::move(spare_body_);
-      request_.emplace(listener_.config().max_body_bytes, body_);
+void Session::resume() {
+  if (!is_open() || state_ != State::paused) return;
+  timer_.cancel();
+  request_->awaits_token = false;
+  resumed_ = Clock::now();
+  enter(State::reading);
+  parse(std::exchange(unparsed_, {}));
+}
+
+void Session::on_timer() {
+  state_ == State::paused ? resume() : stop_waiting();
+}
+
+// Goes on until it needs more bytes, must pause, or has a request to answer.
+void Session::parse(std::string_view bytes) {
+  const TimeSlice turn;
+  listener_.context().loop.someone_waits();
+  if (state_ == State::idle && !bytes.empty()) begin_request();
+  for (bool more = true; more && state_ == State::reading;) {
+    if (must_wait()) {
+      enter(State::paused);
+      wait_for_room();
+      break;
     }
-    switch (request_->parse(bytes)) {
+    switch (request_->parser.parse(bytes)) {
       case RequestParser::Event::needs_more:
         more = false;
         break;
       case RequestParser::Event::head:
         on_head();
         break;
+      case RequestParser::Event::body:
+        on_body(request_->parser.body());
+        if (!turn.is_over()) break;
+        enter(State::paused);
+        timer_.set_soon();
+        break;
       case RequestParser::Event::complete:
         on_complete();
         break;
       case RequestParser::Event::failed:
-        refuse(request_->failure());
+        refuse(request_->parser.failure());
         break;
     }
   }
   if (keep_alive_) unparsed_ = bytes;
+  if (state_ == State::idle || state_ == State::reading) stream().await_readable();
+
+  std::size_t memory = unparsed_.size();
+  if (request_) memory += request_->parser.memory() + (request_->sink ? request_->sink->memory() : 0);
+  claim_memory(memory);
+  listener_.context().budget.enforce();
+}
+
+void Session::begin_request() {
+  enter(State::reading);
+  request_ = std::make_shared<Request>(listener_.config().max_body_bytes);
+  const Secret& token = listener_.config().token;
+  if (!token.claim_refresh()) return;
+
+  enter(State::paused);
+  request_->awaits_token = true;
+  timer_.set(Clock::now() + token_file_patience);
+  IngestContext& context = listener_.context();
+  context.disk_reader.post([this, token, &loop = context.loop, request = std::weak_ptr(request_)] {
+    token.refresh();
+    loop.post([this, request] {
+      if (!request.expired() && request_->awaits_token) resume();
+    });
+  });
 }
 
 void Session::on_head() {
-  call_ = understand(request_->head(), listener_.config());
-  if (request_->is_complete()) return;
-  if (const Reply* reply = std::get_if<Reply>(&call_)) return refuse(*reply);
-  if (request_->head().expects_continue) {
-    // The socket's buffer is empty here, and a client that hears nothing sends its body anyway.
-    constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
-    ::send(socket().descriptor(), go_on.data(), go_on.size(), MSG_NOSIGNAL);
+  const RequestParser& parser = request_->parser;
+  Call& call = request_->call;
+  call = understand(parser.head(), listener_.config());
+  if (!parser.is_complete()) {
+    if (const Reply* reply = std::get_if<Reply>(&call)) return refuse(*reply);
+    if (parser.head().expects_continue) stream().write("HTTP/1.1 100 Continue\r\n\r\n");
+  }
+  auto* write = std::get_if<WriteRequest>(&call);
+  if (write == nullptr) return;
+
+  DatabaseRegistry& registry = listener_.context().registry;
+  if (auto found = find_targets(*write, *listener_.router(), registry)) return begin_write(std::move(*found));
+  enter(State::paused);
+  registry.open(write->database, write->retention_policy,
+                [this, request = std::weak_ptr(request_)](DatabaseRegistry::Found found) {
+                  if (request.expired()) return;
+                  begin_write(targets_from(std::move(found), *listener_.router()));
+                  resume();
+                });
+}
+
+void Session::begin_write(FoundTargets found) {
+  if (Reply* refusal = std::get_if<Reply>(&found)) {
+    request_->call = std::move(*refusal);
+  } else {
+    request_->sink = std::make_shared<RequestSink>(listener_, std::get<WriteRequest>(request_->call),
+                                                   std::get<Targets>(std::move(found)));
+  }
+}
+
+void Session::on_body(std::string_view piece) {
+  if (!request_->sink) {
+    const bool is_query = std::holds_alternative<QueryRequest>(request_->call);
+    if (is_query) request_->form += piece.substr(0, max_form_bytes - request_->form.size());
+  } else if (std::optional<Reply> refusal = request_->sink->feed(piece)) {
+    request_->call = std::move(*refusal);
+    request_->sink.reset();
   }
 }
 
 void Session::on_complete() {
-  keep_alive_ = request_->keep_alive();
-  with_body_ = request_->head().method != "HEAD";
-  if (const auto* query = std::get_if<QueryRequest>(&call_)) call_ = answer_query(*query, body_.view());
-  if (const Reply* reply = std::get_if<Reply>(&call_)) {
-    listener_.meter().counts().http_requests_refused += reply->status >= 400 ? 1 : 0;
+  keep_alive_ = request_->parser.keep_alive();
+  with_body_ = request_->parser.head().method != "HEAD";
+  Call& call = request_->call;
+  if (const auto* query = std::get_if<QueryRequest>(&call)) call = answer_query(*query, request_->form);
+  if (const Reply* reply = std::get_if<Reply>(&call)) {
+    if (reply->status >= 400) listener_.counters()->add(&ListenerStats::http_requests_refused);
     return send(*reply);
   }
 
-  const bool sync = std::get<WriteRequest>(call_).sync;
-  receipt_ = spool_request(listener_, std::get<WriteRequest>(std::move(call_)), body_.view());
-  if (receipt_->is_ready()) return send(std::exchange(receipt_, nullptr)->reply());
+  if (std::get<WriteRequest>(call).sync) timer_.set(Clock::now() + listener_.config().sync_timeout);
+  const std::shared_ptr<RequestSink> sink = request_->sink;
   enter(State::waiting);
-  listener_.meter().publish();
-  if (sync) sync_timeout_.set(Clock::now() + listener_.config().sync_timeout);
-  receipt_->when_ready([this] {
-    sync_timeout_.cancel();
-    if (is_open()) send(std::exchange(receipt_, nullptr)->reply());
-    carry_on();
-  });
+  receipt_ = std::make_shared<Receipt>(listener_.context().loop, [this](const Reply& reply) { send(reply); });
+  sink->finish(receipt_);
 }
 
 // Answers before the request has been read to its end, so the connection cannot be used again.
 void Session::refuse(const Reply& reply) {
-  ++listener_.meter().counts().http_requests_refused;
+  listener_.counters()->add(&ListenerStats::http_requests_refused);
   keep_alive_ = false;
   with_body_ = true;
   send(reply);
 }
 
 void Session::send(const Reply& reply) {
-  keep_alive_ = keep_alive_ && !listener_.is_stopping();
-  unsent_ = reply.on_the_wire(keep_alive_, with_body_);
-  ++listener_.meter().counts().http_requests;
-  listener_.meter().publish();
-  enter(State::writing);
-  write();
-}
-
-void Session::write() {
-  const auto count = ::send(socket().descriptor(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
-  if (count < 0 && errno != EAGAIN) return close();
-  unsent_.erase(0, std::max<std::ptrdiff_t>(count, 0));
-  if (!unsent_.empty()) return;
-  unsent_.shrink_to_fit();
-  enter(keep_alive_ ? State::idle : State::closing);
-  // Closing while the client still sends would reset the connection, and destroy the answer with it.
-  if (!keep_alive_) ::shutdown(socket().descriptor(), SHUT_WR);
-}
-
-void Session::carry_on() {
-  if (state_ == State::idle && !unparsed_.empty()) consume(std::exchange(unparsed_, {}));
   if (!is_open()) return;
-  claim_memory(unparsed_.size() + unsent_.size() + body_.size() + (request_ ? request_->memory() : 0));
-  if (state_ == State::waiting || std::exchange(awaits_socket_, true)) return;
-  state_ == State::writing ? socket().await_writable() : socket().await_readable();
+  keep_alive_ = keep_alive_ && !listener_.is_stopping();
+  listener_.counters()->add(&ListenerStats::http_requests);
+  stream().write(reply.on_the_wire(keep_alive_, with_body_));
+  timer_.cancel();
+  enter(State::writing);
+}
+
+void Session::on_written(bool succeeded) {
+  if (!succeeded) return close();
+  if (state_ != State::writing) return;  // That was a "100 Continue".
+  receipt_.reset();
+  enter(keep_alive_ ? State::idle : State::closing);
+  if (keep_alive_) return parse(std::exchange(unparsed_, {}));
+  // Closing while the client still sends would reset the connection, and destroy the answer with it.
+  stream().end_output();
+  stream().await_readable();
 }
 
 void Session::enter(State state) {
+  // A pause is part of the request, and must not make a dawdling client look busy.
+  if (!request_ || state > State::paused) since_ = Clock::now();
   state_ = state;
-  since_ = Clock::now();
-  if (!request_) return;
-  request_.reset();
-  body_.clear();
-  if (body_.capacity() > spare_body_.capacity() && body_.capacity() <= max_spare_bytes) {
-    std::swap(body_, spare_body_);
-  }
-  body_ = {};
+  if (state > State::paused) request_.reset();
 }
 
 void Session::on_eviction() {
-  if (state_ != State::reading) return close();
+  if (!request_) return close();
   unparsed_ = std::string();
   refuse(Reply::error(503, "too many large requests are under way at once"));
   claim_memory(0);
@@ -153,7 +206,7 @@ void Session::on_eviction() {
 
 void Session::wind_down(Instant now, bool overdue) {
   const bool has_nothing_to_say = state_ == State::idle || state_ == State::closing;
-  if (state_ == State::reading && overdue) {
+  if (request_ && overdue) {
     refuse(Reply::error(503, "spillway is stopping"));
   } else if (has_nothing_to_say && (overdue || is_quiet(now))) {
     close();
@@ -161,14 +214,18 @@ void Session::wind_down(Instant now, bool overdue) {
 }
 
 void Session::check_time(Instant now) {
-  const Instant progress = state_ == State::reading ? last_heard() : since_;
-  if (state_ != State::waiting && now - progress > (state_ == State::idle ? idle_time : stall_time)) close();
+  if (is_held_up_by_daemon()) return;
+  if (state_ == State::reading) {
+    if (now - std::max(last_heard(), resumed_) > stall_time) close();
+  } else if (now - since_ > (state_ == State::idle ? idle_time : stall_time)) {
+    close();
+  }
 }
 
 bool Session::is_expendable(Instant now) const {
   const bool is_unused = now - since_ > patience_when_crowded && is_quiet(now);
   const bool is_dawdling = now - since_ > stall_time && state_ != State::idle;
-  return state_ != State::waiting && (is_unused || is_dawdling);
+  return !is_held_up_by_daemon() && (is_unused || is_dawdling);
 }
 
 void Session::stop_waiting() {

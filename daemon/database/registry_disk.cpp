@@ -1,0 +1,90 @@
+#include "database/registry_disk.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace spillway {
+
+std::shared_ptr<Database> RegistryDisk::open(const DatabaseConfig& config) {
+  if (config.spool.on_disk && !state_.locked()) {
+    throw std::runtime_error("the state directory cannot be written");
+  }
+  return std::make_shared<Database>(config, state_, reporter_, threads_, room_was_made_);
+}
+
+std::shared_ptr<Database> RegistryDisk::open_for_template(const DatabaseSpec& spec,
+                                                          std::string& set_aside_as) {
+  const std::string& name = spec.config.name;
+  if (!spec.config.spool.on_disk || !state_.locked()) return open(spec.config);
+
+  if (!may_inherit(spec, state_.owner_of(name)) && state_.holds_lines(name)) {
+    set_aside_as = state_.set_aside(name);
+    spdlog::warn(
+        "{0}: its spool was written for another connection or database, and is now the unclaimed spool "
+        "\"{1}\". "
+        "To send those lines, configure a database named \"{1}\" and set its `connection` and `database`",
+        name, set_aside_as);
+  }
+  // No line is taken before this is on disk, or a restart would leave it unclaimed.
+  state_.set_owner(name, spec.owner());
+  return open(spec.config);
+}
+
+void RegistryDisk::close(Database& database) {
+  while (!database.is_finished()) std::this_thread::sleep_for(1ms);
+  database.close();
+  try {
+    if (state_.locked()) state_.remove_if_empty(database.name());
+  } catch (const std::system_error& error) {
+    spdlog::warn("{}: {}", database.name(), error.what());
+  }
+}
+
+std::vector<DatabaseSpec> RegistryDisk::left_by_template(const DatabaseConfig& settings,
+                                                         const std::set<std::string>& known) {
+  std::vector<DatabaseSpec> found;
+  if (!state_.locked() || !settings.spool.on_disk) return found;
+  for (const std::string& name : state_.databases()) {
+    if (known.contains(name)) continue;
+    const SpoolOwner owner = state_.owner_of(name);
+    if (!owner.template_policy || !state_.holds_lines(name)) continue;
+    DatabaseSpec spec = from_template(settings, name, *owner.template_policy);
+    if (may_inherit(spec, owner)) found.push_back(std::move(spec));
+  }
+  return found;
+}
+
+std::set<std::string> RegistryDisk::find_unclaimed(const std::set<std::string>& claimed) const {
+  std::set<std::string> unclaimed;
+  if (!state_.locked()) return unclaimed;
+  for (const std::string& name : state_.databases()) {
+    if (claimed.contains(name) || !state_.holds_waiting_lines(name)) continue;
+    spdlog::warn(
+        "no database claims the spool in {}, so its lines are not sent. Configure a database named "
+        "\"{}\", or delete it",
+        state_.spool_of(name).native(), name);
+    unclaimed.insert(name);
+  }
+  return unclaimed;
+}
+
+bool RegistryDisk::restore_lock() {
+  if (!state_.lock_is_lost()) return false;
+  try {
+    state_.lock();
+    spdlog::warn("the state directory was deleted while in use, and has been made again");
+  } catch (const std::runtime_error& error) {
+    if (complaints_.allows()) spdlog::error("{}", error.what());
+  }
+  return true;
+}
+
+void RegistryDisk::record_owner(const std::string& name, const SpoolOwner& owner) {
+  try {
+    state_.set_owner(name, owner);
+  } catch (const std::system_error& error) {
+    if (!complaints_.allows()) return;
+    spdlog::error("{}: {}. Until that succeeds, a restart may leave its spool unclaimed", name, error.what());
+  }
+}
+
+}  // namespace spillway

@@ -1,0 +1,59 @@
+#include "database/registry_template.hpp"
+
+namespace spillway {
+namespace {
+
+// Without a spool, max_databases also bounds memory.
+constexpr std::uint64_t max_bytes_without_a_place = 64_KiB;
+
+}  // namespace
+
+SpoolOwner DatabaseSpec::owner() const {
+  return {config.connection.name, with_policy(config.upstream_name, config.write.retention_policy),
+          template_policy};
+}
+
+std::string with_policy(const std::string& database, const std::string& policy) {
+  return policy.empty() ? database : database + '/' + policy;
+}
+
+DatabaseSpec from_template(DatabaseConfig settings, const std::string& name, const std::string& policy) {
+  settings.name = name;
+  if (settings.upstream_name.empty()) {
+    settings.upstream_name = policy.empty() ? name : name.substr(0, name.size() - policy.size() - 1);
+  }
+  if (settings.connection.api != Api::v1) {
+    settings.upstream_name = with_policy(settings.upstream_name, policy);
+  } else if (!policy.empty()) {
+    settings.write.retention_policy = policy;
+  }
+  return {std::move(settings), policy};
+}
+
+bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous) {
+  const SpoolOwner next = heir.owner();
+  if (!previous.template_policy) {
+    return previous.connection == next.connection && previous.upstream_database == next.upstream_database;
+  }
+  // Version 0.1 recorded no connection.
+  return previous.template_policy == next.template_policy &&
+         previous.connection.value_or(*next.connection) == next.connection;
+}
+
+Standing standing_of(const Usage& usage, const DatabaseStats& stats, Instant now) {
+  const bool is_idle = !usage.is_leased && (!usage.last_named || now - *usage.last_named >= Usage::grace);
+  if (stats.lines_pending == 0) {
+    if (!is_idle) return Standing::holds_a_place;
+    return stats.dead_letters == 0 ? Standing::can_be_closed : Standing::keeps_lines;
+  }
+  if (!usage.on_disk && stats.spool_bytes > max_bytes_without_a_place) return Standing::holds_a_place;
+
+  // The lines of a mistyped name wait for ever. After a restart, any name may be one until its server
+  // answers.
+  const bool is_untried = !usage.last_named && !stats.last_success && !stats.last_error;
+  const bool is_stuck =
+      stats.state == WriterState::misconfigured && (is_idle || now - usage.opened >= Usage::grace);
+  return is_untried || is_stuck ? Standing::keeps_lines : Standing::holds_a_place;
+}
+
+}  // namespace spillway

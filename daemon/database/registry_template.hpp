@@ -1,0 +1,45 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "spool/state_directory.hpp"
+#include "writer/stats.hpp"
+
+// The rules for databases that the "*" template makes. No I/O, and no clock.
+namespace spillway {
+
+struct DatabaseSpec {
+  DatabaseConfig config;
+  std::optional<std::string> template_policy;  // Set, though perhaps empty, if the template made it.
+
+  SpoolOwner owner() const;
+};
+
+// "db", or "db/rp".
+std::string with_policy(const std::string& database, const std::string& policy);
+
+// `name` includes the policy.
+DatabaseSpec from_template(DatabaseConfig settings, const std::string& name, const std::string& policy);
+
+// Whether a database that the template makes may send the lines that were spooled for `previous`.
+bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous);
+
+// What a template database means for max_databases.
+enum class Standing {
+  holds_a_place,
+  keeps_lines,  // It stays open for the sake of its lines, but holds no place.
+  can_be_closed,
+};
+
+struct Usage {
+  // A name that requests keep using never looks idle, and a new one has time to be created upstream.
+  static constexpr Millis grace = 5s;
+
+  bool on_disk = true;
+  bool is_leased = false;
+  Instant opened;
+  std::optional<Instant> last_named;  // Not set if it was opened only for the lines of an earlier run.
+};
+
+Standing standing_of(const Usage& usage, const DatabaseStats& stats, Instant now);
+
+}  // namespace spillway

@@ -1,0 +1,63 @@
+#include "ingest/listener_counters.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace spillway {
+
+Reason reason_for(Defect defect) {
+  if (defect == Defect::too_long) return Reason::too_long;
+  return defect == Defect::truncated ? Reason::truncated : Reason::invalid;
+}
+
+LineCounts& LineCounts::operator+=(const LineCounts& other) {
+  routed += other.routed;
+  with_suspect_time += other.with_suspect_time;
+  for (const Reason reason : listener_reasons) skipped[reason] += other.skipped[reason];
+  return *this;
+}
+
+ListenerCounters::ListenerCounters(const std::string& listen, Reporter& reporter)
+    : skips_(reporter, listen), stats_{.listen = listen} {}
+
+void ListenerCounters::add(std::uint64_t ListenerStats::* counter, std::uint64_t amount) {
+  const std::scoped_lock lock(mutex_);
+  stats_.*counter += amount;
+}
+
+void ListenerCounters::set_connections(std::uint64_t count) {
+  const std::scoped_lock lock(mutex_);
+  stats_.connections = count;
+}
+
+void ListenerCounters::add(const LineCounts& lines) {
+  const std::scoped_lock lock(mutex_);
+  stats_.lines_received += lines.routed + total(lines.skipped);
+  stats_.lines_routed += lines.routed;
+  stats_.lines_with_suspect_time += lines.with_suspect_time;
+  for (const Reason reason : listener_reasons) stats_.lines_skipped[reason] += lines.skipped[reason];
+}
+
+ListenerStats ListenerCounters::stats() const {
+  const std::scoped_lock lock(mutex_);
+  return stats_;
+}
+
+void ListenerCounters::report_bad(const BadLine& line) const {
+  report(
+      {.reason = reason_for(line.defect), .detail = line.cause, .column = line.column, .sample = line.text});
+}
+
+// Without a sample they are all one entry, and do not push real faults out of the ledger.
+void ListenerCounters::report_filtered(std::uint64_t lines) const {
+  if (lines > 0) report({.reason = Reason::filtered, .lines = lines, .detail = "dropped by a route"});
+}
+
+void ListenerCounters::report_suspects(TimeScale::Suspects suspects) {
+  if (suspects.count == 0 || !time_warning_.allows()) return;
+  spdlog::warn(
+      "{0}: timestamps land in 1970, and are forwarded as sent. They look like {1}; if so, set "
+      "precision: {1} on the listener",
+      listen(), name_of(precision_names, suspects.likely_unit));
+}
+
+}  // namespace spillway

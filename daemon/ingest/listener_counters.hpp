@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/throttle.hpp"
+#include "ingest/stats.hpp"
+#include "ledger/reporter.hpp"
+#include "protocol/line.hpp"
+#include "protocol/timestamp.hpp"
+
+namespace spillway {
+
+// What became of the lines in one block of input. It travels with them, and shows once they are in the spool.
+struct LineCounts {
+  std::uint64_t routed = 0;
+  std::uint64_t with_suspect_time = 0;
+  SkipCounts skipped{};
+
+  LineCounts& operator+=(const LineCounts& other);
+};
+
+// One listener's part of /stats, and its way to the skip ledger.
+class ListenerCounters {
+ public:
+  ListenerCounters(const std::string& listen, Reporter& reporter);
+
+  const std::string& listen() const { return stats_.listen; }
+
+  // Any thread may call these.
+  void add(std::uint64_t ListenerStats::* counter, std::uint64_t amount = 1);
+  void set_connections(std::uint64_t count);
+  void add(const LineCounts& lines);
+  ListenerStats stats() const;
+
+  // These explain, and count nothing. They are for the loop's thread.
+  void report(const Skip& skip) const { skips_.report(skip); }
+  void report_bad(const BadLine& line) const;
+  void report_filtered(std::uint64_t lines) const;
+  void report_suspects(TimeScale::Suspects suspects);
+
+ private:
+  const Reporter::Channel skips_;
+  Throttle time_warning_;
+
+  mutable std::mutex mutex_;  // Guards the numbers in stats_.
+  ListenerStats stats_;
+};
+
+Reason reason_for(Defect defect);
+
+}  // namespace spillway
