@@ -45,6 +45,10 @@ HWY_INLINE Bits operator~(Bits bits) {
   return bits ^ each_word(~Word{0});
 }
 
+HWY_INLINE Bits without(Bits bits, Bits unwanted) {
+  return hn::AndNot(unwanted, bits);
+}
+
 HWY_INLINE bool any(Bits bits) {
   return !hn::AllTrue(words, bits == no_bits());
 }
@@ -63,7 +67,26 @@ HWY_INLINE Bits from_flags(Word flags) {
 }
 
 HWY_INLINE Word top_bits(Bits bits) {
-  return to_flags(words, hn::TestBit(bits, each_word(Word{1} << 63)));
+  constexpr hn::RebindToSigned<decltype(words)> numbers;
+  return to_flags(numbers, hn::BitCast(numbers, bits) < hn::Zero(numbers));
+}
+
+// Moves bits up to a word on. What enters is the end of the block before.
+template <int distance>
+HWY_INLINE Bits slide(Bits block_before, Bits bits) {
+#if HWY_TARGET == HWY_AVX2  // Its general shuffle is slow, and whole bytes need none.
+  if constexpr (distance % 8 == 0) {
+    const Bits half_before = hn::ConcatLowerUpper(words, bits, block_before);
+    return hn::CombineShiftRightBytes<16 - distance / 8>(words, bits, half_before);
+#else
+  if constexpr (distance == 64) {
+    const Bits word_before = hn::Iota(words, block_words - 1) & each_word(block_words - 1);
+    const Bits wanted = hn::IfThenElse(hn::FirstN(words, block_words - 1), bits, block_before);
+    return hn::TableLookupLanes(wanted, hn::IndicesFromVec(words, word_before));
+#endif
+  } else {
+    return hn::ShiftLeft<distance>(bits) | hn::ShiftRight<64 - distance>(slide<64>(block_before, bits));
+  }
 }
 
 // Moves bits `distance` bytes on.
@@ -71,22 +94,20 @@ template <int distance = 1>
 class Advance {
  public:
   // As if the byte before the text had its bit set.
-  HWY_INLINE void prime() { carried_[0] = 1; }
+  HWY_INLINE void prime() { before_.back() = Word{1} << 63; }
 
   HWY_INLINE Bits operator()(Bits bits) {
-    const Bits word_before = hn::Iota(words, block_words - 1) & each_word(block_words - 1);
-    const Bits spilled =
-        hn::TableLookupLanes(hn::ShiftRight<64 - distance>(bits), hn::IndicesFromVec(words, word_before));
-    const Bits entering = hn::IfThenElse(hn::FirstN(words, 1), carried_.bits(), spilled);
-    carried_ = Words(spilled);
-    return hn::ShiftLeft<distance>(bits) | entering;
+    const Bits before = before_.bits();
+    before_ = Words(bits);
+    return slide<distance>(before, bits);
   }
 
  private:
-  Words carried_{};  // Only some of Highway's vectors would start as zeros.
+  Words before_{};  // Only some of Highway's vectors would start as zeros.
 };
 
-// Follows each start over the bytes that `belong`, by letting a carry ripple through them.
+// Follows each start over the bytes that `belong`, by letting a carry ripple through them. The byte before a
+// start must not belong.
 //     belong  .1111..11.
 //     starts  .1........
 //     span    .1111.....
@@ -106,7 +127,7 @@ class Run {
   // Between the words, carries ripple in the same way: through those that are all ones.
   HWY_INLINE Bits add(Bits left, Bits right) {
     const Bits sum = left + right;
-    const Word overflowed = to_flags(words, sum < left);
+    const Word overflowed = top_bits(left & ~sum);
     const Word all_ones = to_flags(words, sum == each_word(~Word{0}));
     const Word entering = ((overflowed << 1 | carry_) + all_ones) ^ all_ones;
     carry_ = entering >> block_words;
@@ -114,6 +135,24 @@ class Run {
   }
 
   Word carry_ = 0;
+};
+
+// A quicker Run, whose carries go no further than the next word.
+class ShortRun {
+ public:
+  struct Extent {
+    Bits end;
+    Bits lost;  // The last byte of a word that a run went right through.
+  };
+
+  HWY_INLINE Extent operator()(Bits starts, Bits belong) {
+    const Bits sum = belong + (starts & belong);
+    const Bits total = sum + carry_(hn::ShiftRight<63>(without(belong, sum)));
+    return {without(total | starts, belong), without(sum, total) & each_word(Word{1} << 63)};
+  }
+
+ private:
+  Advance<64> carry_;
 };
 
 // From each odd mark up to, but without, the next.

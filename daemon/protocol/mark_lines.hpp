@@ -9,6 +9,7 @@ namespace spillway {
 struct MarkedLines {
   std::size_t marks = 0;  // The last one is a newline.
   bool next_is_irregular = false;
+  bool is_ascii = false;
 };
 
 // Finds the regular lines at the start of `text` with the CPU's vector instructions, and stores the offsets
