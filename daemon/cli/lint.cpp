@@ -21,14 +21,23 @@ class Findings final : public LineSink {
   }
 
   void skip(const BadLine& line) override {
-    fmt::print(dump_ ? stderr : stdout, "{}:{}:{}: {}\n", file_, line.number,
-               std::max<std::size_t>(line.column, 1), line.cause);
+    report(line.number, std::max<std::size_t>(line.column, 1), line.cause);
     is_clean_ = false;
+  }
+
+  void note_repairs(const RepairedLine& line) override {
+    for (const Repair& repair : line.repairs) {
+      report(line.number, repair.column, fmt::format("warning: {}", repair.description()));
+    }
   }
 
   bool is_clean() const { return is_clean_; }
 
  private:
+  void report(std::uint64_t line, std::size_t column, std::string_view finding) const {
+    fmt::print(dump_ ? stderr : stdout, "{}:{}:{}: {}\n", file_, line, column, finding);
+  }
+
   std::string file_;
   bool dump_;
   bool is_clean_ = true;
@@ -57,9 +66,10 @@ bool lint_file(const std::string& file, LineChecker& checker, bool dump) {
   }
   reader.finish();
 
-  if (const auto [count, unit] = checker.take_suspects(); count > 0) {
+  if (const TimeScale::Suspects suspects = checker.take_suspects(); suspects.count > 0) {
     fmt::print(stderr, "{0}: note: {1} in 1970, probably meant as {2}; send them with precision {2}\n",
-               printable(name), counted(count, "timestamp"), name_of(precision_names, unit));
+               printable(name), counted(suspects.count, "timestamp"),
+               name_of(precision_names, suspects.likely_unit));
   }
   return findings.is_clean();
 }

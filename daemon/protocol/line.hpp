@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "protocol/repair.hpp"
+
 namespace spillway {
 
 // A line's tags as sent, escapes included.
@@ -59,11 +61,20 @@ struct BadLine {
   std::uint64_t number = 0;  // Of the physical line in its input, from 1.
 };
 
+// A line that had to be mended to be good.
+struct RepairedLine {
+  std::span<const Repair> repairs;
+  std::string_view text;     // As sent.
+  std::uint64_t number = 0;  // Of the physical line in its input, from 1.
+};
+
 class LineSink {
  public:
   virtual ~LineSink() = default;
   virtual void take(const Line& line) = 0;
   virtual void skip(const BadLine& line) = 0;
+  // Follows the take() of that line.
+  virtual void note_repairs(const RepairedLine& /*line*/) {}
 
   // A sink that needs only the text of good lines may get many of them in one call, in place of take().
   virtual bool takes_runs() const { return false; }

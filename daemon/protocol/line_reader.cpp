@@ -35,7 +35,7 @@ void LineReader::finish(std::string_view bytes) {
 
 bool LineReader::cut_off() {
   give_up_string();
-  const std::string_view tail = trim(held_);
+  const std::string_view tail = line_content(held_);
   const bool lost_line = !tail.empty() && tail.front() != '#';
   if (lost_line) skip({Defect::truncated, "the input was cut off inside this line"}, held_);
   std::string().swap(held_);
@@ -99,7 +99,7 @@ std::size_t LineReader::consume(std::string_view text, bool input_ends) {
 }
 
 std::size_t LineReader::read_regular_lines(std::string_view text) {
-  const LineChecker::Progress regular = checker_.pass_regular(text, sink_);
+  const Skimmed regular = checker_.pass_regular(text, sink_);
   lines_ += regular.lines;
   return regular.bytes;
 }
@@ -121,6 +121,7 @@ std::size_t LineReader::read_line(std::string_view text, bool input_ends) {
     quote_column_ = checker_.fault().column;
     return follow_string(text, input_ends);
   }
+  if (verdict == Verdict::good) note_repairs(line);
   if (verdict == Verdict::good || verdict == Verdict::nothing) {
     ++lines_;
   } else {
@@ -138,6 +139,7 @@ std::size_t LineReader::follow_string(std::string_view text, bool input_ends) {
 
     const Verdict verdict = checker_.follow_string(so_far.substr(open_));
     if (verdict == Verdict::good && checker_.pass(so_far, sink_) == Verdict::good) {
+      note_repairs(so_far);
       open_ = 0;
       lines_ += std::ranges::count(so_far, '\n') + 1;
       return std::min(so_far.size() + 1, text.size());
@@ -153,6 +155,10 @@ std::size_t LineReader::skip_string_start(std::string_view text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   skip({Defect::invalid, "string has no closing quote", quote_column_}, line);
   return line.size() + 1;
+}
+
+void LineReader::note_repairs(std::string_view text) {
+  if (!checker_.repairs().empty()) sink_.note_repairs({checker_.repairs(), text, lines_ + 1});
 }
 
 void LineReader::skip(BadLine fault, std::string_view text) {

@@ -44,6 +44,7 @@ class LineReader {
 
   std::string_view complete_held(std::string_view bytes);
   void consume_held(bool input_ends);
+  void note_repairs(std::string_view text);
   void skip(BadLine fault, std::string_view text);
   std::size_t longest_raw_line() const;
 

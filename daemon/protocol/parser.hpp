@@ -9,6 +9,7 @@
 namespace spillway {
 
 // The grammar, one byte at a time. It is the authority on what is valid, and the one that explains why not.
+// It also mends the flaws that have one clear meaning. What it has passed once, it passes again unchanged.
 class Parser {
  public:
   enum class Result { complete, open_string, invalid };
@@ -21,26 +22,46 @@ class Parser {
 
   // After a complete parse(). The time is as sent, or empty.
   const Line& line() const { return line_; }
-  // After a complete parse(): the field values as sent, in the text that was given.
+  // After a complete parse(): the field values, in line().body.
   const std::vector<std::string_view>& values() const { return values_; }
+
+  // After a complete parse(). Columns count in the text that was given.
+  std::span<const Repair> repairs() const { return repairs_; }
+  // Whether the grammar needed a change, which may be too slight to count as a repair.
+  bool has_edited() const { return has_edited_; }
 
   // After anything but a complete parse.
   std::string_view cause() const { return cause_; }
   std::size_t fault_offset() const { return fault_offset_; }
 
  private:
+  // Replaces `length` bytes of the text.
+  struct Edit {
+    std::size_t offset = 0;
+    std::size_t length = 0;
+    std::string_view with;
+  };
+
   void start(std::string_view text);
   Result finish(bool complete) const;
+  Result read(std::string_view text);
+  void apply_edits();
 
-  bool encoding();
   bool series();
   bool tag();
+  bool tag_value();
   bool field();
+  bool unquoted_value(std::size_t field_start);
+  bool string_value();
   bool string_rest();
+  bool inner_quotes();
+  bool skip_to_reopening_quote();
   bool rest_of_line();
-  bool name(bool ends_at_equals, std::string_view if_missing);
+  bool name(bool ends_at_equals);
+  bool required_name(bool ends_at_equals, std::string_view if_missing);
   void blame_carriage_return();
-  void add_missing_zeros();
+  void repair(Flaw flaw, std::size_t offset);
+  bool has_repaired(Flaw flaw) const;
 
   bool at(char c) const { return position_ < text_.size() && text_[position_] == c; }
   bool accept(char c);
@@ -56,9 +77,13 @@ class Parser {
   Line line_;
   std::vector<std::uint32_t> marks_;
   std::vector<std::string_view> values_;
-  std::vector<std::size_t> missing_zeros_;
-  std::string repaired_;
   TagKeys tag_keys_;
+
+  std::vector<Edit> edits_;  // In the order of their offsets.
+  std::vector<Repair> repairs_;
+  bool has_edited_ = false;
+  std::string edited_;
+  std::string recoded_;
 };
 
 }  // namespace spillway

@@ -9,6 +9,11 @@
 
 namespace spillway {
 
+struct Skimmed {
+  std::size_t bytes = 0;
+  std::size_t lines = 0;
+};
+
 // The fast path: vouches for regular lines, many at a time. It accepts nothing that the Parser would refuse
 // or change, and explains nothing.
 class Skimmer {
@@ -16,11 +21,12 @@ class Skimmer {
   // Must be called when the memory behind the text has changed.
   void forget() { next_line_ = nullptr; }
 
-  // If `text` starts with a regular line, fills `line` and returns its length with the newline; else 0.
-  std::size_t read(std::string_view text, Line& line);
+  // Offers the regular lines at the start of `text` to `bool take(Line)`, until it declines one.
+  template <class Take>
+  Skimmed read(std::string_view text, Take take);
 
  private:
-  void mark(std::string_view text);
+  bool has_marks_for(std::string_view text);
 
   std::array<std::uint32_t, 2048> marks_{};
   MarkedLines marked_;
@@ -31,26 +37,37 @@ class Skimmer {
   TagKeys tag_keys_;
 };
 
-[[gnu::always_inline]] inline std::size_t Skimmer::read(std::string_view text, Line& line) {
-  if (text.data() != next_line_ || (next_ == marked_.marks && !marked_.next_is_irregular)) mark(text);
-  if (next_ == marked_.marks) return 0;
+// It runs for every line, and works on copies of the members, which any store of a char could have changed.
+template <class Take>
+[[gnu::always_inline]] inline Skimmed Skimmer::read(std::string_view text, Take take) {
+  const char* start = text.data();
+  std::size_t lines = 0;
+  while (has_marks_for({start, text.end()})) {
+    const char* const base = base_;
+    const std::uint32_t* const end = marks_.data() + marked_.marks;
+    for (const std::uint32_t* mark = marks_.data() + next_; mark != end; ++lines) {
+      const std::uint32_t* const first = mark;
+      TagKeys::Check keys(tag_keys_);
+      for (; base[*mark] == ','; mark += 2) keys.add(base, mark[0], mark[1]);
+      const Tags tags(base, {first, ++mark});
 
-  const std::uint32_t* const first = &marks_[next_];
-  const std::uint32_t* mark = first;
-  while (base_[*mark] == ',') mark += 2;
-  line.tags = Tags(base_, {first, ++mark});
+      const char* const fields_end = base + *mark++;
+      const bool has_time = *fields_end == ' ';
+      const char* const newline = has_time ? base + *mark++ : fields_end;
+      const Line line{{start, fields_end}, {has_time ? fields_end + 1 : newline, newline}, tags};
 
-  const char* const fields_end = base_ + *mark;
-  if (*fields_end == ' ') ++mark;
-  const char* const newline = base_ + *mark;
-  line.body = {text.data(), fields_end};
-  line.time = {std::min(fields_end + 1, newline), newline};
-
-  next_ = mark + 1 - marks_.data();
-  next_line_ = newline + 1;
-  const bool may_be_comment_or_bom = text.front() == '#' || text.front() == '\xEF';
-  const bool good = !may_be_comment_or_bom && !tag_keys_.repeat_in(line) && (all_utf8_ || is_utf8(line.body));
-  return good ? next_line_ - text.data() : 0;
+      const bool is_good = !keys.repeat_in(tags) && (all_utf8_ || is_utf8(line.body));
+      if (!is_good || !take(line)) [[unlikely]] {
+        next_ = mark - marks_.data();
+        next_line_ = newline + 1;
+        return {static_cast<std::size_t>(start - text.data()), lines};
+      }
+      start = newline + 1;
+    }
+    next_ = marked_.marks;
+    next_line_ = start;
+  }
+  return {static_cast<std::size_t>(start - text.data()), lines};
 }
 
 }  // namespace spillway

@@ -1,12 +1,18 @@
 #include "protocol/tag_keys.hpp"
 
-#include <bit>
+#include <algorithm>
 
 namespace spillway {
 
-static_assert(std::endian::native == std::endian::little, "both ways to a fingerprint must agree");
+bool TagKeys::repeat_in(const char* base, std::span<const std::uint32_t> marks) {
+  Check check(*this);
+  for (std::size_t index = 0; index + 1 < marks.size(); index += 2) {
+    check.add(base, marks[index], marks[index + 1]);
+  }
+  return check.repeat_in({base, marks});
+}
 
-bool TagKeys::repeat_exactly(const Tags& tags) {
+bool TagKeys::repeat_exactly(Tags tags) {
   sorted_.clear();
   for (std::size_t index = 0; index < tags.size(); ++index) sorted_.push_back(tags.key(index));
   std::ranges::sort(sorted_);

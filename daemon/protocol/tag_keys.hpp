@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -13,34 +12,43 @@ namespace spillway {
 // Finds a repeated tag key. It runs for every tag of every line, so it first compares only fingerprints.
 class TagKeys {
  public:
-  bool repeat_in(const Line& line) {
-    if (line.tags.size() < 2) return false;
-    const std::uint16_t visit = ++visit_;  // Wrapping around only causes a needless exact comparison.
-    bool clash = false;
-    for (std::size_t index = 0; index < line.tags.size(); ++index) {
-      std::uint16_t& seen = seen_[fingerprint(line.tags.key(index), line.body)];
-      clash |= seen == visit;
-      seen = visit;
+  // The keys of one line.
+  class Check {
+   public:
+    explicit Check(TagKeys& keys) : keys_(keys), visit_(++keys.visit_) {}
+
+    // The key stands between these two offsets from `base`, and is not empty.
+    void add(const char* base, std::uint32_t comma, std::uint32_t equals) {
+      // Two bytes at each end, and the length. For a key of one byte, those take in the delimiters.
+      const std::uint32_t print =
+          two_bytes(base + comma + 1) + 8 * two_bytes(base + equals - 2) + equals - comma;
+      std::uint16_t& seen = keys_.seen_[print * 0x9E3779B1U >> (32 - fingerprint_bits)];
+      clash_ |= seen == visit_;
+      seen = visit_;
     }
-    return clash && repeat_exactly(line.tags);
-  }
+
+    // After all of their keys were added.
+    bool repeat_in(Tags tags) const { return clash_ && keys_.repeat_exactly(tags); }
+
+   private:
+    TagKeys& keys_;
+    std::uint16_t visit_;  // Wrapping around only causes a needless exact comparison.
+    bool clash_ = false;
+  };
+
+  // `marks` are those of a Tags.
+  bool repeat_in(const char* base, std::span<const std::uint32_t> marks);
 
  private:
   static constexpr unsigned fingerprint_bits = 12;
 
-  // Of the length and the last eight bytes: keys that are alike tend to share their start.
-  static std::size_t fingerprint(std::string_view key, std::string_view body) {
-    std::uint64_t tail = 0;
-    if (key.end() - body.begin() >= 8) [[likely]] {
-      std::memcpy(&tail, key.end() - 8, 8);
-      tail >>= 8 * (8 - std::min<std::size_t>(key.size(), 8));
-    } else {
-      std::memcpy(&tail, key.data(), key.size());
-    }
-    return (tail + key.size()) * 0x9E3779B97F4A7C15U >> (64 - fingerprint_bits);
+  static std::uint32_t two_bytes(const char* at) {
+    std::uint16_t bytes = 0;
+    std::memcpy(&bytes, at, sizeof bytes);
+    return bytes;
   }
 
-  bool repeat_exactly(const Tags& tags);
+  bool repeat_exactly(Tags tags);
 
   std::array<std::uint16_t, 1U << fingerprint_bits> seen_{};
   std::uint16_t visit_ = 0;

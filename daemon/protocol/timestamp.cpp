@@ -25,44 +25,32 @@ Precision guess_unit(std::int64_t time) {
   return Precision::ns;
 }
 
-// A time between 2001 and 2128 shows its unit by its length, and only lacks zeros.
-bool is_recent(std::string_view time, Precision precision) {
-  const auto is_in = [&](Precision unit, std::size_t digits) {
-    return time.size() == digits && (precision == unit || precision == Precision::automatic);
-  };
-  return time.front() >= '1' && time.front() <= '4' &&
-         (is_in(Precision::s, 10) || is_in(Precision::ms, 13) || is_in(Precision::us, 16));
-}
-
-std::string_view print(std::int64_t value, TimestampText& text) {
-  return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
+char* print(std::int64_t value, char* out) {
+  return std::to_chars(out, out + sizeof(TimestampText), value).ptr;
 }
 
 }  // namespace
 
-std::string_view TimeScale::convert(std::string_view time, Precision precision) {
-  if (is_recent(time, precision)) {
-    text_.fill('0');
-    put(time, text_.data());
-    return {text_.data(), 19};
-  }
+char* TimeScale::convert(std::string_view time, Precision precision, char* out) {
   const auto sent = to_integer<std::int64_t>(time);
-  if (!sent) return {};
+  if (!sent) return nullptr;
   const Precision guess = guess_unit(*sent);
-  const Precision unit = precision == Precision::automatic ? guess : precision;
+  const Precision unit = precision == Precision::automatic ? guess : std::max(precision, Precision::ns);
   std::int64_t ns = 0;
-  if (__builtin_mul_overflow(*sent, length(unit), &ns) || ns > latest_ns || ns < -latest_ns) return {};
+  if (__builtin_mul_overflow(*sent, length(unit), &ns) || ns > latest_ns || ns < -latest_ns) return nullptr;
 
-  constexpr std::int64_t year_2001_ns = 1'000'000'000'000'000'000;
-  if (unit < guess && *sent * length(guess) >= year_2001_ns) suspects_ = {suspects_.count + 1, guess};
-  return unit == Precision::ns ? time : print(ns, text_);
+  if (unit < guess && *sent * length(guess) >= earliest_recent_ns) {
+    ++suspects_.count;
+    suspects_.likely_unit = guess;
+  }
+  return unit == Precision::ns && time.size() <= sizeof(TimestampText) ? put(time, out) : print(ns, out);
 }
 
 TimeScale::Suspects TimeScale::take_suspects() {
   return std::exchange(suspects_, {});
 }
 
-Stamper::Stamper(std::int64_t ns, Precision precision) : counts_(false) {
+Stamper::Stamper(std::int64_t ns, Precision precision) : step_(0) {
   set(ns - ns % std::max<std::int64_t>(length(precision), 1));
 }
 
@@ -74,7 +62,13 @@ void Stamper::set_clock(std::int64_t now_ns) {
 
 void Stamper::set(std::int64_t ns) {
   value_ = ns;
-  size_ = print(ns, text_).size();
+  size_ = print(ns, text_.data()) - text_.data();
+  last_digits_ = ns >= 10 ? static_cast<std::size_t>(ns % 100) : digit_pairs.size();
+}
+
+char* Stamper::write_anew(char* out) {
+  set(value_);
+  return put({text_.data(), size_}, out);
 }
 
 }  // namespace spillway

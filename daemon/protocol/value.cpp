@@ -82,6 +82,14 @@ ValueCheck check_value(std::string_view value) {
   }
 }
 
+bool is_not_finite(std::string_view value) {
+  skip_one_of(value, '+', '-');
+  // .NET prints the symbol, and older Windows libraries print `1.#INF`, `1.#IND` or `1.#QNAN`.
+  if (value == "∞" || value.starts_with("1.#IN") || value.starts_with("1.#QNAN")) return true;
+  double number = 0;
+  return std::from_chars(value.begin(), value.end(), number).ptr == value.end() && !std::isfinite(number);
+}
+
 bool ends_in_tidy_value(std::string_view fields) {
   const std::size_t equals = fields.rfind('=');
   const ValueCheck check = check_value(fields.substr(equals + 1));

@@ -13,6 +13,9 @@ struct ValueCheck {
 
 ValueCheck check_value(std::string_view value);
 
+// NaN or infinity, as the usual languages print them.
+bool is_not_finite(std::string_view value);
+
 // Whether the text ends in `key=` and an unquoted value that is good as it stands.
 bool ends_in_tidy_value(std::string_view fields);
 

@@ -93,6 +93,14 @@ TEST_CASE("lint names the file, line and column of each bad line") {
   CHECK(run_spillway({"lint", files / "absent.lp"}).exit_code == 1);
 }
 
+TEST_CASE("lint warns of each repair, and still passes the file") {
+  const Finished lint = run_spillway({"lint", "--dump"}, {.input = "m v=1 1\nm,a= v=1,w=NaN 2\n"});
+  CHECK(lint.exit_code == 0);
+  CHECK(lint.output == "m v=1 1\nm v=1 2\n");
+  CHECK(lint.errors == Containing{"<stdin>:2:3: warning: a tag with an empty value"});
+  CHECK(lint.errors == Containing{"<stdin>:2:12: warning: a field that is NaN"});
+}
+
 TEST_CASE("lint reads standard input by default") {
   CHECK(run_spillway({"lint"}, {.input = "m v=1"}).exit_code == 0);
   CHECK(run_spillway({"lint"}, {.input = "m v=1\nm"}).exit_code == 1);

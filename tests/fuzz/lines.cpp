@@ -11,7 +11,9 @@ namespace {
 void check_against_parser(std::string_view line) {
   const Transcript skimmed = read_whole(fmt::format("{}\n", line));
   const Transcript parsed = read_whole(fmt::format(" {}\n", line));
-  require(skimmed.events == parsed.events && skimmed.tags == parsed.tags, "both readers agree");
+  require(skimmed.events == parsed.events && skimmed.tags == parsed.tags &&
+              skimmed.repairs.size() == parsed.repairs.size(),
+          "both readers agree");
 }
 
 void check_output(const Transcript& read) {
@@ -22,20 +24,26 @@ void check_output(const Transcript& read) {
     good.push_back(read.events[index]);
     clean += good.back() + '\n';
   }
-  require(read_whole(clean).events == good, "what is forwarded reads as itself");
+  require(is_utf8(clean), "what is forwarded is UTF-8");
+  const Transcript again = read_whole(clean);
+  require(again.events == good && again.repairs.empty(), "what is forwarded reads as itself");
   require(split_lines(clean).size() == good.size(), "the writer finds the same lines");
 }
 
 void fuzz(Input input) {
-  const LineRules rules{.precision = precision_names.at(input.byte() % precision_names.size()).value,
-                        .max_line_bytes = 1 + input.byte() * 4};
+  const std::size_t choice = input.byte() % (precision_names.size() + 1);
+  const LineRules rules{
+      .precision = choice < precision_names.size() ? precision_names.at(choice).value : Precision::unset,
+      .max_line_bytes = 1 + input.byte() * 4};
   const std::size_t stride = 1 + input.byte();
   const std::string_view text = input.rest();
 
   std::vector<std::size_t> cuts;
   for (std::size_t cut = stride; cut < text.size(); cut += stride) cuts.push_back(cut);
   const Transcript whole = read_whole(text, rules);
-  require(read_in_pieces(text, cuts, rules).events == whole.events, "cuts change nothing");
+  const Transcript pieces = read_in_pieces(text, cuts, rules);
+  require(pieces.events == whole.events && pieces.repairs == whole.repairs, "cuts change nothing");
+  require(read_in_runs(text, rules).events == whole.events, "runs hold the same lines");
   check_output(whole);
   check_against_parser(text.substr(0, text.find('\n')));
 }

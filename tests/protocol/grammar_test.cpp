@@ -5,8 +5,6 @@
 namespace spillway::test {
 namespace {
 
-using Events = std::vector<std::string>;
-
 std::string cause_of(const std::string& line) {
   const Transcript out = read_whole(line + '\n');
   return out.causes.empty() ? "accepted" : out.causes.front();
@@ -39,8 +37,8 @@ TEST_CASE("a bad line is refused with its column and its cause") {
       {",t=1 v=1", "1: measurement is missing"},
       {"m, v=1", "3: tag key is missing"},
       {"m,t v=1", "4: tag has no '='"},
-      {"m,t= v=1", "5: tag value is missing"},
-      {"m,t=a=b v=1", "6: tag value holds an unescaped '='"},
+      {R"(fs,dir=E:\,host=a v=1)",
+       "10: a backslash escapes the delimiter after it; a name or tag cannot end in one"},
       {"m,b=1,a=2,b=3 v=1", "3: a tag key is repeated"},
       {"m =1", "3: field key is missing"},
       {"m v=1,", "7: field key is missing"},
@@ -59,7 +57,9 @@ TEST_CASE("a bad line is refused with its column and its cause") {
       {"m v=1 1\\", "7: timestamp is not a whole number"},
       {"m v=1 9223372036854775807", "7: timestamp is out of range for the precision in use"},
       {"m,t=\x01 v=1", "5: a name or tag holds a control character"},
-      {"m,t=\xFF v=1", "1: the text is not valid UTF-8"},
+      {"m,t=\xFF v=", "9: field value is missing"},
+      {"m,\xFE=1,\xFF=2 v=1", "3: a tag key is repeated"},
+      {"m a=NaN,b=inf 1", "11: every field is NaN or infinite"},
       {"\xFF\xFEm", "1: the text is UTF-16; save it as UTF-8"},
       {R"(m,t=a\\ v=1)", "7: a name or tag ends in a backslash"},
       {R"(fs,dir=E:\ free=5i 1)",
@@ -70,7 +70,7 @@ TEST_CASE("a bad line is refused with its column and its cause") {
 
 TEST_CASE("what servers would misread as a number is not a value") {
   for (const std::string value :
-       {"+1", "0x10", "yes", "tRUE", "NaN", "Inf", "-", ".", "1e", "1.2.3", "--1", "1_0"}) {
+       {"+1", "0x10", "yes", "tRUE", "nano", "infinit", "-", ".", "1e", "1.2.3", "--1", "1_0"}) {
     CHECK(cause_of("m v=" + value) == "5: field value is not a number, a boolean or a quoted string");
   }
 }
@@ -111,6 +111,24 @@ TEST_CASE("no two stamps are the same, also when the clock stands still or slips
   CHECK(stamper.next() == "5000000001");
   stamper.set_clock(2'000'000'000);  // Set back on purpose.
   CHECK(stamper.next() == "2000000001");
+}
+
+TEST_CASE("stamps count through every carry") {
+  for (const std::int64_t start : {0L, 99'999'850L, 1'799'999'999'999'999'850L}) {
+    Stamper stamper;
+    stamper.set_clock(start);
+    for (std::int64_t step = 1; step <= 300; ++step) REQUIRE(stamper.next() == std::to_string(start + step));
+  }
+}
+
+TEST_CASE("stamps from a clock that has not been set are counted") {
+  Reading reading;
+  reading.stamper.set_clock(86'400'000'000'000);
+  reading.reader.feed("m v=1\n m v=2\nm v=3 3\n");
+  CHECK(reading.checker.take_suspects().stamped == 2);
+  reading.stamper.set_clock(1'800'000'000'000'000'000);
+  reading.reader.feed("m v=1\n");
+  CHECK(reading.checker.take_suspects().stamped == 0);
 }
 
 TEST_CASE("the lines of one request share a stamp, rounded to its precision") {

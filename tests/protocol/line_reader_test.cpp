@@ -9,8 +9,6 @@
 namespace spillway::test {
 namespace {
 
-using Events = std::vector<std::string>;
-
 void check_at_every_cut(std::string_view input, const Events& expected, LineRules rules = {}) {
   for (std::size_t cut = 0; cut <= input.size(); ++cut) {
     CAPTURE(cut);
@@ -96,7 +94,7 @@ TEST_CASE("property: where the input is cut changes nothing") {
   for (unsigned seed = 0; seed < 300; ++seed) {
     CAPTURE(seed);
     RandomLines random(seed);
-    const LineRules rules{.max_line_bytes = seed % 2 == 0 ? 90 : 1_MiB};
+    const LineRules rules{.precision = Precision::unset, .max_line_bytes = seed % 2 == 0 ? 90 : 1_MiB};
     const std::string input = random.text(seed < 30 ? 5 : 30);
     const Events expected = read_whole(input, rules).events;
     if (seed < 30) check_at_every_cut(input, expected, rules);
@@ -104,18 +102,45 @@ TEST_CASE("property: where the input is cut changes nothing") {
     std::vector<std::size_t> cuts(random.below(input.size()));
     std::ranges::generate(cuts, [&] { return random.below(input.size()); });
     std::ranges::sort(cuts);
-    REQUIRE(read_in_pieces(input, cuts, rules).events == expected);
+    const Transcript pieces = read_in_pieces(input, cuts, rules);
+    REQUIRE(pieces.events == expected);
+    REQUIRE(pieces.repairs == read_whole(input, rules).repairs);
+  }
+}
+
+TEST_CASE("property: runs hold the same lines as come one by one") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    const std::array precisions{Precision::unset, Precision::ns, Precision::s, Precision::automatic};
+    const LineRules rules{precisions.at(seed % precisions.size()), seed % 3 == 0 ? 90 : 1_MiB};
+    const std::string input = RandomLines(seed).text(200);
+    REQUIRE(read_in_runs(input, rules).events == read_whole(input, rules).events);
+  }
+}
+
+TEST_CASE("regular lines come in few runs, with or without a time, and a long one keeps its place") {
+  for (const std::string time : {"", " 1800000000", " 1800000000000000000"}) {
+    std::string input;
+    for (int line = 0; line < 2000; ++line) {
+      input += fmt::format("m s=\"{}\"{}\n", std::string(line % 700 == 699 ? 20'000 : 10, 'x'), time);
+    }
+    const Transcript out = read_in_runs(input, {Precision::automatic});
+    CHECK(out.events == read_whole(input, {Precision::automatic}).events);
+    CHECK(out.runs > 0);
+    CHECK(out.runs < 20);
   }
 }
 
 TEST_CASE("property: what passes is split into the same lines, and passes again unchanged") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
-    Events good = read_whole(RandomLines(seed).text(40)).events;
+    Events good = read_whole(RandomLines(seed).text(40), {Precision::unset}).events;
     std::erase_if(good, [](const std::string& event) { return event.starts_with('!'); });
     std::string clean;
     for (const std::string& line : good) clean += line + '\n';
-    REQUIRE(read_whole(clean).events == good);
+    const Transcript again = read_whole(clean, {Precision::unset});
+    REQUIRE(again.events == good);
+    REQUIRE(again.repairs.empty());
 
     Events split;
     for (const std::string_view line : split_lines(clean)) {

@@ -17,6 +17,7 @@ class RandomLines {
     for (; lines > 0; --lines) {
       std::string next = line();
       while (below(4) == 0) damage(next);
+      if (below(40) == 0) next.insert(below(2) * next.size(), 1, '\0');
       result += next + '\n';
     }
     return result;
@@ -37,30 +38,55 @@ class RandomLines {
 
   std::string value() {
     if (below(4) > 0) {
-      return pick({"1", "-1", "12i", "-3.25", "0.5", "7u", "true", "F", "1e5", "-2.5E-3", "123456789012345i",
-                   "9223372036854775807i", "9223372036854775808i", ".5", "1.", "1e999",
-                   "00000000000000000001i"});
+      return pick({"1",
+                   "-1",
+                   "12i",
+                   "-3.25",
+                   "0.5",
+                   "7u",
+                   "true",
+                   "F",
+                   "1e5",
+                   "-2.5E-3",
+                   "123456789012345i",
+                   "9223372036854775807i",
+                   "9223372036854775808i",
+                   ".5",
+                   "1.",
+                   "1e999",
+                   "00000000000000000001i",
+                   "1700000000000000000i",
+                   "-7u",
+                   "False",
+                   "t",
+                   "1.25e+02",
+                   "NaN",
+                   "-inf",
+                   "0.12345678901234567890123456789012345"});
     }
     std::string result = "\"";
     while (below(5) > 0) {
-      result += pick({"word", " ", ",", "=", "\\\"", "\\\\", "\\n", "✓", "k=1 ", below(9) ? "" : "\n"});
+      result += pick({"word", " ", ",", "=", "\\\"", "\\\\", "\\n", "✓", "k=1 ", below(4) ? "" : "\"B\"",
+                      below(9) ? "" : "\n"});
     }
     return result + '"';
   }
 
   std::string line() {
     std::string result = name();
-    for (std::size_t tags = below(5); tags > 0; --tags) result += ',' + name() + '=' + name();
+    for (std::size_t tags = below(5); tags > 0; --tags) {
+      result += ',' + name() + '=' + (below(30) > 0 ? name() : "");
+    }
     result += ' ' + name() + '=' + value();
     for (std::size_t fields = below(4); fields > 0; --fields) result += ',' + name() + '=' + value();
-    return result +
-           pick({"", " 1", " 1700000000000000000", " 1700000000000000000", " -5", " 9223372036854775807"});
+    return result + pick({"", " 1", " 1700000000000000000", " 1700000000000000000", " -5", " 1700000000",
+                          " 1700000000000", " 9223372036854775807"});
   }
 
   void damage(std::string& line) {
     line.replace(below(line.size() + 1), below(2),
-                 pick({"", " ", ",", "=", "\"", "\\", "\n", "\r", "\t", "#", "-", ".", "i", "9", "\xFF",
-                       "\xEF\xBB\xBF"}));
+                 pick({"", " ", ",", "=", "\"", "\\", "\n", "\r", "\t", "#", "-", ".", "i", "e", "u", "+",
+                       "9", "\xFF", "\xEF\xBB\xBF"}));
   }
 
   std::mt19937 random_;

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "protocol/clean_lines.hpp"
 #include "protocol/line_reader.hpp"
 
 namespace spillway::test {
+
+using Events = std::vector<std::string>;
 
 // What a sink was given, in order: a good line as it would be spooled, a bad one as "!defect:line number".
 class Transcript final : public LineSink {
@@ -27,6 +31,32 @@ class Transcript final : public LineSink {
     causes.push_back(fmt::format("{}: {}", line.column, line.cause));
   }
 
+  void note_repairs(const RepairedLine& line) override {
+    for (const Repair& repair : line.repairs) repairs.push_back({repair.flaw, line.number, repair.column});
+  }
+
+  bool takes_runs() const override { return wants_runs; }
+  void take_run(const LineRun& run) override {
+    const std::vector<std::string_view> lines = split_lines(run.text);
+    if (lines.size() != run.lines || run.text.size() - lines.back().size() >= LineRun::max_bytes) {
+      throw std::logic_error("a run is miscounted or too long");
+    }
+    for (const std::string_view line : lines) events.emplace_back(line.substr(0, line.size() - 1));
+    is_good.resize(events.size(), true);
+    ++runs;
+  }
+
+  struct NotedRepair {
+    Flaw flaw{};
+    std::uint64_t line = 0;
+    std::size_t column = 0;
+
+    bool operator==(const NotedRepair&) const = default;
+  };
+
+  bool wants_runs = false;
+  std::size_t runs = 0;
+  std::vector<NotedRepair> repairs;
   std::vector<std::string> events;
   std::vector<bool> is_good;
   std::vector<std::string> causes;
@@ -46,6 +76,13 @@ struct Reading {
 
 inline Transcript read_whole(std::string_view input, LineRules rules = {}) {
   Reading reading(rules);
+  reading.reader.finish(input);
+  return reading.out;
+}
+
+inline Transcript read_in_runs(std::string_view input, LineRules rules = {}) {
+  Reading reading(rules);
+  reading.out.wants_runs = true;
   reading.reader.finish(input);
   return reading.out;
 }

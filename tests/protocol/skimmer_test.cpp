@@ -3,6 +3,8 @@
 #include <doctest/doctest.h>
 #include <hwy/targets.h>
 
+#include <map>
+
 #include "protocol/parser.hpp"
 #include "protocol/random_lines.hpp"
 #include "protocol/reading.hpp"
@@ -27,22 +29,24 @@ std::vector<bool> skim_and_compare(std::string_view text) {
   Skimmer skimmer;
   Parser parser;
   std::vector<bool> vouched;
-  for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = text.find('\n') + 1;
-    Line line;
-    const std::size_t skimmed = skimmer.read(text, line);
-    vouched.push_back(skimmed > 0);
-    if (skimmed == 0) continue;
-
-    CAPTURE(text.substr(0, length));
-    REQUIRE(skimmed == length);
-    REQUIRE(parser.parse(text.substr(0, length - 1)) == Parser::Result::complete);
-    Transcript fast;
-    Transcript plain;
-    fast.take(line);
-    plain.take(parser.line());
-    REQUIRE(fast.events == plain.events);
-    REQUIRE(fast.tags == plain.tags);
+  while (!text.empty()) {
+    const Skimmed skimmed = skimmer.read(text, [&](const Line& line) {
+      const std::string_view sent(line.body.begin(), line.time.end());
+      CAPTURE(sent);
+      REQUIRE(parser.parse(sent) == Parser::Result::complete);
+      REQUIRE(parser.repairs().empty());
+      Transcript fast;
+      Transcript plain;
+      fast.take(line);
+      plain.take(parser.line());
+      REQUIRE(fast.events == plain.events);
+      REQUIRE(fast.tags == plain.tags);
+      return true;
+    });
+    REQUIRE(std::ranges::count(text.substr(0, skimmed.bytes), '\n') == skimmed.lines);
+    vouched.resize(vouched.size() + skimmed.lines, true);
+    text.remove_prefix(skimmed.bytes);
+    if (!take_until(text, '\n').empty()) vouched.push_back(false);
   }
   return vouched;
 }
@@ -64,6 +68,57 @@ TEST_CASE("ordinary lines take the fast path, wherever they fall in a word") {
   with_each_instruction_set([&] {
     for (std::size_t shift = 1; shift <= 64; ++shift) {
       REQUIRE(skim_and_compare(std::string(shift, 'm') + " v=1\n" + lines) == std::vector(4, true));
+    }
+  });
+}
+
+TEST_CASE("a value is vouched for exactly if it is good, wherever it falls in a block") {
+  const std::string many(130, '1');
+  const std::map<std::string, bool> values{{"-1.25e+02", true},
+                                           {"1E5", true},
+                                           {"1e308", true},
+                                           {"1e309", false},
+                                           {"1e+", false},
+                                           {"1ie5", false},
+                                           {"1e5i", false},
+                                           {"1.e5", false},
+                                           {"1e5.0", false},
+                                           {"7u", true},
+                                           {"-7u", false},
+                                           {"1.5u", false},
+                                           {"18446744073709551616u", false},
+                                           {"7999999999999999999i", true},
+                                           {"9223372036854775808i", false},
+                                           {"17000000000000000000i", false},
+                                           {"True", true},
+                                           {"false", true},
+                                           {"FALSE", true},
+                                           {"f", true},
+                                           {"tru", false},
+                                           {"fale", false},
+                                           {"trse", false},
+                                           {"truee", false},
+                                           {"-t", false},
+                                           {"0." + many, true},
+                                           {many + 'i', false},
+                                           {"1 " + many + "x", false},
+                                           {"1," + many, false},
+                                           {"1 ", false}};
+  with_each_instruction_set([&] {
+    for (const auto& [value, is_good] : values) {
+      for (std::size_t shift = 440; shift <= 512; ++shift) {
+        const std::string text = std::string(shift, 'm') + " a=1,v=" + value + '\n';
+        REQUIRE_MESSAGE(skim_and_compare(text) == std::vector{is_good}, text);
+      }
+    }
+  });
+}
+
+TEST_CASE("a run of backslashes that fills a word is not misread") {
+  with_each_instruction_set([&] {
+    for (std::size_t count = 120; count < 260; ++count) {
+      skim_and_compare("m s=\"" + std::string(count, '\\') + "\" 1\n");
+      skim_and_compare("mm s=\"" + std::string(count, '\\') + "\" 1\n");
     }
   });
 }
