@@ -18,6 +18,7 @@ struct ReloadStats {
 struct Snapshot {
   Millis uptime{};
   std::vector<ListenerStats> listeners;
+  SkipCounts lifetime_lines_skipped{};  // By all listeners.
   std::map<std::string, DatabaseStats> databases;
   LedgerStats ledger;
   ReloadStats reload;

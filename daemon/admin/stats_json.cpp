@@ -82,6 +82,7 @@ std::string stats_json(const Snapshot& snapshot, bool with_text) {
   for (const auto& [name, database] : snapshot.databases) {
     json["databases"][name] = describe(database, with_text);
   }
+  json["lifetime"] = {{"lines_skipped", skipped(listener_reasons, snapshot.lifetime_lines_skipped)}};
   json["skip_ledger"] = describe(snapshot.ledger, with_text);
   json["reload"] = {{"succeeded", snapshot.reload.succeeded},
                     {"failed", snapshot.reload.failed},

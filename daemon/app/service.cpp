@@ -44,6 +44,8 @@ Service::Service(std::filesystem::path config_path, const Config& config)
   loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { on_signal(signal); });
   configure_log(config.log_level, config.log_format);
   lock_state_directory(config);
+  listener_totals_.emplace(threads_, reporter_,
+                           state_.locked() ? disk_storage(state_path_) : memory_storage());
   Change change{config};
   prepare(change);
   apply(std::move(change));
@@ -163,6 +165,7 @@ void Service::stop() {
       .listeners = listeners_,
       .appender = appender_,
       .registry = registry_,
+      .listener_totals = *listener_totals_,
       .stop_admin = [this] { retire_admin(); },
       .admin_has_ended = [this] { return std::ranges::all_of(retired_admins_, &AdminServer::has_ended); }});
 }
@@ -188,6 +191,7 @@ Snapshot Service::snapshot() const {
   snapshot.listeners = listeners_.stats();
   for (const auto& database : registry_.active())
     snapshot.databases.emplace(database->name(), database->stats());
+  snapshot.lifetime_lines_skipped = listener_totals_->lines_skipped();
   snapshot.ledger = reporter_.stats();
   snapshot.unclaimed_spools = registry_.unclaimed_spools();
   snapshot.log_lines_dropped = log_lines_dropped();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "admin/server.hpp"
+#include "app/listener_totals.hpp"
 #include "app/pulse.hpp"
 #include "app/shutdown.hpp"
 #include "app/supervisor.hpp"
@@ -56,6 +57,7 @@ class Service {
   Reporter reporter_;
   SummaryTimer summary_timer_{loop_, reporter_};
   StateDirectory state_;
+  std::optional<ListenerTotals> listener_totals_;  // Set once the state directory is locked.
   DatabaseRegistry registry_;
   Appender appender_;
   ListenerSet listeners_;

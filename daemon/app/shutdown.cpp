@@ -72,6 +72,10 @@ void Shutdown::store_the_rest() {
 void Shutdown::close_databases() {
   if (!parts_.appender.report_lost_lines()) exit_code_ = 1;
   parts_.appender.give_up_retrying();
+  parts_.threads.syncs.post([this] {
+    parts_.listener_totals.close();
+    totals_are_closed_ = true;
+  });
   for (const auto& database : databases_) {
     not_closed_.insert(database.get());
     parts_.threads.syncs.post([this, database] {
@@ -81,7 +85,8 @@ void Shutdown::close_databases() {
       });
     });
   }
-  when([this] { return not_closed_.empty() && parts_.tasks.is_idle(); }, schedule_.closing_ends,
+  when([this] { return not_closed_.empty() && totals_are_closed_ && parts_.tasks.is_idle(); },
+       schedule_.closing_ends,
        [this] {
          report_unclosed();
          when([this] { return !parts_.listeners.has_callers() && parts_.admin_has_ended(); },

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/listener_totals.hpp"
 #include "ingest/listener_set.hpp"
 
 namespace spillway {
@@ -27,6 +28,7 @@ class Shutdown {
     ListenerSet& listeners;
     Appender& appender;
     DatabaseRegistry& registry;
+    ListenerTotals& listener_totals;
     std::function<void()> stop_admin;
     std::function<bool()> admin_has_ended;
   };
@@ -53,6 +55,7 @@ class Shutdown {
   const StopSchedule schedule_;
   Databases not_stopped_ = databases_;
   std::set<const Database*> not_closed_;
+  std::atomic<bool> totals_are_closed_ = false;
   int exit_code_ = 0;
   std::function<void()> poll_;
   Timer poll_timer_;

@@ -65,6 +65,8 @@ void Reporter::report(const std::shared_ptr<Owner>& owner, const Skip& skip) {
   const Instant now = Clock::now();
 
   std::unique_lock lock(mutex_);
+  lines_skipped_[skip.reason] += skip.lines;
+  if (after_next_skip_) std::exchange(after_next_skip_, nullptr)();
   reader_.assign(owner->name).append(1, ' ').append(reason_names[skip.reason]);
   const SkipLedger::Verdict verdict = ledger_.observe(key, reader_, now);
   if (verdict.kind == SkipLedger::Verdict::Kind::duplicate) {
@@ -127,6 +129,16 @@ void Reporter::keep_for_summary(const std::shared_ptr<Owner>& owner, std::option
   const Instant due = now < losses.window_end ? std::min(losses.window_end, latest) : latest;
   const auto added = summaries_.emplace(due, Summary{owner, reason});
   if (added == summaries_.begin() && on_earlier_summary_) on_earlier_summary_();
+}
+
+SkipCounts Reporter::lines_skipped() const {
+  const std::scoped_lock lock(mutex_);
+  return lines_skipped_;
+}
+
+void Reporter::after_next_skip(std::function<void()> callback) {
+  const std::scoped_lock lock(mutex_);
+  after_next_skip_ = std::move(callback);
 }
 
 void Reporter::on_earlier_summary(std::function<void()> callback) {

@@ -72,6 +72,11 @@ class Reporter {
   void configure(std::size_t max, Millis window);
   LedgerStats stats() const;
 
+  // The lines of all skips so far, whoever reported them.
+  SkipCounts lines_skipped() const;
+  // The callback is called once, under a lock.
+  void after_next_skip(std::function<void()> callback);
+
   // The callback is told, under a lock, that a summary now falls due before all others.
   void on_earlier_summary(std::function<void()> callback);
   // Logs the summaries that are due by then, and returns when the next one is.
@@ -109,6 +114,8 @@ class Reporter {
   std::array<SkipEntry, 32> recent_;  // A ring whose strings are reused too.
   std::multimap<Instant, Summary> summaries_;  // One for each Losses that has something unlogged.
   std::function<void()> on_earlier_summary_;
+  SkipCounts lines_skipped_{};
+  std::function<void()> after_next_skip_;
 };
 
 }  // namespace spillway
