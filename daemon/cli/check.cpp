@@ -45,19 +45,21 @@ Finding try_empty_write(DatabaseConfig database, const ServerUrl& node) {
   database.write.timeout = std::min<Millis>(database.write.timeout, 10s);
   database.write.gzip = Gzip::never;
   const Answer answer = make_http_upstream()->write("", database);
+  const bool is_page = trim(answer.message).starts_with('<');
+  const bool minds_only_emptiness =
+      !is_page && (contains(answer.message, "empty") || contains(answer.message, "requires points"));
   const Api api = database.connection.api;
-  if (answer.outcome == Outcome::written || contains(answer.message, "empty") ||
-      contains(answer.message, "requires points")) {
+  if (answer.outcome == Outcome::written || (answer.status == 400 && minds_only_emptiness)) {
     const char* unverified = api == Api::v1 || api == Api::v2
                                  ? "the retention policy and field types"
                                  : "the database, which the first write makes, and field types";
     return {true, fmt::format("reachable, and a write is allowed. Not verified: {}", unverified)};
   }
-  if (answer.outcome == Outcome::permanent && answer.clue != Clue::web_page && answer.status == 400) {
+  if (answer.status == 400 && !is_page && !answer.may_pass() && answer.outcome != Outcome::misconfigured) {
     return {true, fmt::format("reachable. Not verified: all else, because it refuses an empty write ({})",
                               describe(answer))};
   }
-  const bool is_setup = answer.outcome != Outcome::retryable;
+  const bool is_setup = !answer.may_pass();
   return {false, fmt::format("FAILED: {}. {}", describe(answer), is_setup ? advice(answer, database) : "")};
 }
 

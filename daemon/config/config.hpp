@@ -62,6 +62,7 @@ struct ConnectionConfig {
   ProxyConfig proxy;
   TlsConfig tls;
   Millis max_age = 30s;
+  std::vector<std::uint64_t> success_status;
 };
 
 struct FlushPolicy {

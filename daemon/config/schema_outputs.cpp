@@ -84,6 +84,7 @@ ConnectionConfig read_connection(const std::string& name, Section& section) {
   section.read("proxy", connection.proxy, proxy());
   section.section("tls", [&](Section& tls) { read_tls(tls, connection.tls); });
   section.read("max_connection_age_ms", connection.max_age, millis(1ms));
+  section.read("success_status", connection.success_status, number(200, 299));
   return connection;
 }
 

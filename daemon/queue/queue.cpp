@@ -219,24 +219,32 @@ void Queue::commit(LineNumber end) {
   oldest_arrival_ = arrival;
 }
 
-void Queue::settle(LineNumber batch_first, const Delivery::Progress& progress) {
-  for (const Refusal& refusal : progress.refusals) {
-    const std::string_view line = refusal.lines.front().text;
+std::string Queue::newest_line() {
+  const LineNumber tail = backlog().tail;
+  LogCursor cursor(log_.storage(), [this](LineNumber line) { return log_.segment_from(line); });
+  BatchText batch;
+  read_batch(cursor, tail - 1, tail, {.max_lines = 1}, batch);
+  return std::string(batch.text.view());
+}
+
+void Queue::settle(const Settlement& settlement, BatchLines& text) {
+  for (const Refusal& refusal : settlement.refusals) {
     skips_.report({.reason = refusal.reason,
-                   .lines = refusal.lines.size(),
-                   .exact = refusal.exact,
+                   .lines = refusal.count(),
+                   .exact = !refusal.unsure_count,
                    .detail = refusal.detail,
-                   .sample = line.substr(0, line.size() - 1)});
+                   .sample = trim(text[refusal.lines.front()])});
   }
   Lock lock(mutex_);
   std::uint64_t refused = 0;
-  for (const auto& [reason, status, detail, exact, lines] : progress.refusals) {
-    refused += lines.size();
-    stats_.lines_skipped[reason] += lines.size();
-    waiters_.lost(batch_first + lines.front().index, batch_first + lines.back().index + 1,
-                  {reason, status, detail});
+  for (const Refusal& refusal : settlement.refusals) {
+    refused += refusal.count();
+    stats_.lines_skipped[refusal.reason] += refusal.count();
+    for (const LineRange run : refusal.lines.runs()) {
+      waiters_.lost(run.first, run.end, {refusal.reason, refusal.status, refusal.detail});
+    }
   }
-  const LineNumber end = std::max(batch_first + progress.lines, tally_.head());
+  const LineNumber end = std::max(settlement.end, tally_.head());
   stats_.lines_delivered += end - tally_.head() - refused;
   count_dropped(tally_.settle(end));
   update_room(std::move(lock));

@@ -5,12 +5,13 @@
 
 #include "config/config.hpp"
 #include "ledger/reporter.hpp"
+#include "queue/batch_lines.hpp"
+#include "queue/refusal.hpp"
 #include "queue/stats.hpp"
 #include "queue/tally.hpp"
 #include "queue/waiters.hpp"
 #include "spool/batch.hpp"
 #include "spool/segment_log.hpp"
-#include "writer/delivery.hpp"
 
 namespace spillway {
 
@@ -84,7 +85,10 @@ class Queue {
 
   // First makes it last, with I/O; then counts it, without.
   void commit(LineNumber end);
-  void settle(LineNumber batch_first, const Delivery::Progress& progress);
+  void settle(const Settlement& settlement, BatchLines& text);
+
+  // Empty if it cannot be read.
+  std::string newest_line();
 
  private:
   using Lock = std::unique_lock<std::mutex>;

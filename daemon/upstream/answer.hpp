@@ -1,21 +1,23 @@
 #pragma once
 
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "base/time.hpp"
+#include "protocol/point.hpp"
 
 namespace spillway {
 
-enum class Outcome { written, retryable, misconfigured, too_large, permanent };
-
-// What more is known about a failure.
-enum class Clue {
-  none,
-  bad_data,  // permanent: the server says that lines are at fault.
-  web_page,  // permanent: no database answers in HTML.
-  crash,     // retryable: a 500 with no known cause, which a line may have caused.
-  cut_off,   // retryable: a hang-up or a timeout, which the body's size may have caused.
+enum class Outcome {
+  written,
+  refused,      // The server says that lines are at fault.
+  unexplained,  // A 4xx that does not say whether the lines or the set-up are at fault.
+  crashed,      // A 5xx with no known cause. Most pass, but a line may be causing it.
+  unavailable,  // It will pass, and has nothing to do with the request.
+  overloaded,   // A 429, a hang-up or a timeout, which the size of the request may have caused.
+  too_large,
+  misconfigured,  // It will not pass until somebody changes something.
 };
 
 struct NamedLine {
@@ -23,19 +25,43 @@ struct NamedLine {
   std::string detail;
 };
 
+// The causes for a refusal that tell which lines to look at. Names are escaped as they are in lines.
+struct TypeConflict {
+  std::string measurement;  // Empty if the server does not say.
+  std::string column;
+  ColumnType refused_type = ColumnType::floating;
+
+  bool operator==(const TypeConflict&) const = default;
+};
+struct TooOld {
+  std::optional<std::int64_t> oldest_allowed;  // In nanoseconds, if the server says.
+};
+struct TooManySeries {
+  std::string tag;  // The one with too many values, if the limit is on a tag.
+};
+using Cause = std::variant<std::monostate, TypeConflict, TooOld, TooManySeries>;
+
+// What a server's words say about the lines that it refused.
+struct Complaint {
+  bool rest_was_stored = false;
+  // At least this many were refused. InfluxDB counts in one shard only, and leaves out what it cannot parse.
+  std::optional<std::uint64_t> count;
+  std::vector<NamedLine> named;  // In order. Any list may have been cut short.
+  Cause cause;
+};
+
 // What came of one request.
 struct Answer {
   Outcome outcome = Outcome::written;
-  Clue clue = Clue::none;
   int status = 0;  // 0 if the server did not answer.
   std::string message;
   Millis retry_after{};
+  Complaint complaint;
 
-  // Of a permanent answer.
-  bool rest_written = false;
-  std::vector<NamedLine> named;  // In order.
-  bool all_named = false;        // No other line was refused.
-  std::uint64_t dropped = 0;     // At least this many were.
+  // Whether the same request may well succeed later, or on another node.
+  bool may_pass() const {
+    return outcome == Outcome::crashed || outcome == Outcome::unavailable || outcome == Outcome::overloaded;
+  }
 };
 
 }  // namespace spillway

@@ -30,22 +30,22 @@ Answer failure(httplib::Error error, const httplib::ClientImpl& client) {
   switch (error) {
     case httplib::Error::Connection:
     case httplib::Error::ConnectionTimeout:
-      return {Outcome::retryable, Clue::none, 0, "cannot connect"};
+      return {Outcome::unavailable, 0, "cannot connect"};
     case httplib::Error::Read:
     case httplib::Error::Write:
     case httplib::Error::Canceled:
-      return {Outcome::retryable, Clue::cut_off, 0, "the connection was closed before an answer came"};
+      return {Outcome::overloaded, 0, "the connection was closed before an answer came"};
     case httplib::Error::SSLConnection:
-      return {Outcome::retryable, Clue::none, 0, "the TLS handshake failed"};
+      return {Outcome::unavailable, 0, "the TLS handshake failed"};
     case httplib::Error::SSLServerVerification: {
       const long result = static_cast<const httplib::SSLClient&>(client).get_openssl_verify_result();
       return {
-          Outcome::retryable, Clue::none, 0,
+          Outcome::unavailable, 0,
           fmt::format("the server's certificate failed verification ({}); see the connection's tls.ca_file",
                       result == X509_V_OK ? "host name mismatch" : X509_verify_cert_error_string(result))};
     }
     default:
-      return {Outcome::retryable, Clue::none, 0, httplib::to_string(error)};
+      return {Outcome::unavailable, 0, httplib::to_string(error)};
   }
 }
 
@@ -64,7 +64,7 @@ std::variant<Response, Answer> HttpClient::post(const WriteCall& call, std::stri
   auto result = exchange(call, body, timeout);
   // The server may have closed the idle connection just as it was used again, which says nothing about it.
   const Answer* failed = std::get_if<Answer>(&result);
-  if (failed != nullptr && failed->clue == Clue::cut_off && reused && cut_ == Watchdog::Cut::none) {
+  if (failed != nullptr && failed->outcome == Outcome::overloaded && reused && cut_ == Watchdog::Cut::none) {
     return exchange(call, body, timeout);
   }
   return result;
@@ -93,7 +93,7 @@ std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::
   try {
     if (!client_) open();
   } catch (const std::runtime_error& error) {
-    return Answer{Outcome::misconfigured, Clue::none, 0, error.what()};
+    return Answer{Outcome::misconfigured, 0, error.what()};
   }
   // The watchdog acts first, and knows that it was a timeout.
   const Millis longest_wait = std::min<Millis>(timeout + 1s, 24h);
@@ -136,7 +136,7 @@ std::variant<Response, Answer> HttpClient::exchange(const WriteCall& call, std::
   if (cut_ == Watchdog::Cut::out_of_time) {
     answer.message = fmt::format("no answer within {} ms", timeout.count());
   } else if (cut_ == Watchdog::Cut::answer_too_large) {
-    answer = {Outcome::retryable, Clue::none, 0, "the answer is far too large"};
+    answer = {Outcome::unavailable, 0, "the answer is far too large"};
   }
   answer.message = fmt::format("{}: {}", server_.text(), answer.message);
   return answer;

@@ -5,88 +5,100 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "upstream/named_lines.hpp"
+#include "upstream/complaint.hpp"
 
 namespace spillway {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr Millis longest_retry_after = 10min;
-
-struct Meaning {
-  Outcome outcome = Outcome::permanent;
-  Clue clue = Clue::none;
-  bool rest_written = false;
-};
-
-constexpr Meaning written{Outcome::written};
-constexpr Meaning passing{Outcome::retryable};
-constexpr Meaning crash{Outcome::retryable, Clue::crash};
-constexpr Meaning misconfigured{Outcome::misconfigured};
-constexpr Meaning too_large{Outcome::too_large};
-constexpr Meaning partly_written{Outcome::permanent, Clue::bad_data, true};
-constexpr Meaning nothing_written{Outcome::permanent, Clue::bad_data};
-constexpr Meaning unexplained{Outcome::permanent};
 
 struct Phrase {
   std::string_view words;
-  Meaning meaning;
+  Outcome outcome;
+  bool rest_was_stored = false;
 };
 
-// A 400, 422 or 500 can mean anything, so the words decide. The earliest in the message wins, because servers
-// go on to quote lines, and a line can say what it likes.
+// Servers use their statuses loosely, so words that are known decide.
 constexpr auto phrases = std::to_array<Phrase>({
     // InfluxDB 1 and 2
-    {"partial write", partly_written},
-    {"unable to parse '", nothing_written},
-    {"field type conflict", nothing_written},
-    {"points beyond retention policy", nothing_written},
-    {"database is required", misconfigured},
-    {"database not found", misconfigured},
-    {"retention policy not found", misconfigured},
-    {"hinted handoff queue not empty", written},
-    {"cache-max-memory-size exceeded", passing},
-    {"engine is closed", passing},
-    {"gzip: invalid", misconfigured},
+    {"partial write", Outcome::refused, true},
+    {"unable to parse '", Outcome::refused},
+    {"field type conflict", Outcome::refused},
+    {"points beyond retention policy", Outcome::refused},
+    {"database is required", Outcome::misconfigured},
+    {"database not found", Outcome::misconfigured},
+    {"retention policy not found", Outcome::misconfigured},
+    {"no dbrp mapping found", Outcome::misconfigured},
+    {"Please provide either orgID or org", Outcome::misconfigured},
+    {"gzip: invalid", Outcome::misconfigured},
+    {"hinted handoff queue not empty", Outcome::written},
+    {"cache-max-memory-size exceeded", Outcome::unavailable},
+    {"engine is closed", Outcome::unavailable},
     // InfluxDB 3 and Cloud
-    {"parsing failed for write_lp endpoint", nothing_written},
-    {"line protocol parsing error", nothing_written},
-    {"line protocol parse failed", nothing_written},
-    {"parsing for line protocol failed", nothing_written},
-    {"failed to parse line protocol", nothing_written},
-    {"body content is not valid utf8", nothing_written},
-    {"max request size", too_large},
-    {"Adding a new database would exceed limit", misconfigured},
-    {"in database name", misconfigured},
-    {"error from wal", passing},
+    {"no data written", Outcome::refused},
+    {"parsing failed for write_lp endpoint", Outcome::refused},
+    {"line protocol parsing error", Outcome::refused},
+    {"line protocol parse failed", Outcome::refused},
+    {"parsing for line protocol failed", Outcome::refused},
+    {"failed to parse line protocol", Outcome::refused},
+    {"body content is not valid utf8", Outcome::refused},
+    {"outside of the retention period", Outcome::refused},
+    {"schema conflict", Outcome::refused},
+    {"service limit reached", Outcome::refused},
+    {"max request size", Outcome::too_large},
+    {"Adding a new database would exceed limit", Outcome::misconfigured},
+    {"invalid character in database", Outcome::misconfigured},
+    {"db name did not start with", Outcome::misconfigured},
+    {"db name too long", Outcome::misconfigured},
+    {"cannot write to soft-deleted database", Outcome::misconfigured},
+    {"error from wal", Outcome::unavailable},
+    {"object store error", Outcome::unavailable},
     // VictoriaMetrics
-    {"incorrect influx line", nothing_written},
-    {"too long line", nothing_written},
-    {"too big data size", too_large},
-    {"unsupported path requested", misconfigured},
+    {"incorrect influx line", Outcome::refused},
+    {"too long line", Outcome::refused},
+    {"too big data size", Outcome::too_large},
+    {"unsupported path requested", Outcome::misconfigured},
+    // GreptimeDB
+    {" expect type ", Outcome::refused},
 });
 
-Meaning meaning_of_status(int status) {
-  if (status >= 200 && status < 300) return written;
-  if (status == 500) return crash;
-  if (status < 200 || status > 500 || status == 408 || status == 429 || status == 499) return passing;
-  if (status < 400 || status == 401 || status == 403 || status == 404 || status == 407) return misconfigured;
-  return status == 413 ? too_large : unexplained;
-}
-
-Meaning meaning_of(int status, std::string_view message) {
-  Meaning meaning = meaning_of_status(status);
-  if (status != 400 && status != 422 && status != 500) return meaning;
-  if (status == 500 && message.ends_with("timeout")) meaning = passing;
-  std::size_t earliest = none;
+// Servers go on to quote lines, and a line can say what it likes. So the earliest phrase wins, and one that
+// would hold the queue up, or pass for success, counts only if no line says it too.
+const Phrase* find_phrase(std::string_view message, std::string_view lines) {
+  const Phrase* found = nullptr;
+  std::size_t earliest = std::string_view::npos;
   for (const Phrase& phrase : phrases) {
     const std::size_t at = message.find(phrase.words);
-    if (at < earliest) {
-      earliest = at;
-      meaning = phrase.meaning;
-    }
+    if (at >= earliest || (phrase.outcome != Outcome::refused && contains(lines, phrase.words))) continue;
+    earliest = at;
+    found = &phrase;
   }
-  return meaning;
+  return found;
+}
+
+Outcome outcome_of_4xx(int status) {
+  switch (status) {
+    case 401:
+    case 407:
+      return Outcome::misconfigured;
+    case 408:
+    case 499:
+      return Outcome::unavailable;
+    case 413:
+      return Outcome::too_large;
+    case 429:
+      return Outcome::overloaded;
+    default:
+      return Outcome::unexplained;
+  }
+}
+
+// A server that fails may blame lines that are good, so such words are not believed.
+Outcome outcome_of_5xx(int status, std::string_view message, const Phrase* phrase) {
+  if (status == 503) return Outcome::unavailable;
+  if (phrase != nullptr && phrase->outcome != Outcome::refused) return phrase->outcome;
+  // InfluxDB Enterprise says "partial write" alone when too few replicas have answered.
+  return message.ends_with("timeout") || message == "partial write" ? Outcome::unavailable : Outcome::crashed;
 }
 
 bool is_web_page(std::string_view body) {
@@ -105,38 +117,44 @@ Millis parse_retry_after(const std::string& value, WallTime now) {
   return std::clamp(seconds(wait), 0s, std::chrono::duration_cast<seconds>(longest_retry_after));
 }
 
-std::uint64_t dropped_count(std::string_view message) {
-  constexpr std::string_view label = " dropped=";
-  const std::size_t at = message.rfind(label);
-  if (at == none) return 0;
-  message.remove_prefix(at + label.size());
-  return to_integer<std::uint64_t>(take_until(message, ' ')).value_or(0);
+std::string_view message_in(const ParsedJson& json, std::string_view body) {
+  for (const char* key : {"error", "message"}) {
+    if (const std::string_view message = string_member(json, key); !message.empty()) return message;
+  }
+  return trim(body);
 }
 
 }  // namespace
 
-Answer interpret(const Response& response, std::string_view lines, WallTime now) {
-  if (meaning_of_status(response.status).outcome == Outcome::written) return {.status = response.status};
+Answer interpret(const Response& response, std::string_view lines, WallTime now,
+                 std::span<const std::uint64_t> success_status) {
+  const int status = response.status;
+  const bool is_2xx = status / 100 == 2;
+  if (status == 204 || (is_2xx && trim(response.body).empty())) return {.status = status};
 
   const ParsedJson json = parse_leniently(response.body);
-  std::string_view message = string_member(json, "error");
-  if (message.empty()) message = string_member(json, "message");
-  if (message.empty()) message = trim(response.body);
+  const std::string_view message = message_in(json, response.body);
+  const std::string_view words = is_web_page(message) ? "" : message;
+  const Phrase* phrase = find_phrase(words, lines);
+  Answer answer{.status = status,
+                .message = std::string(message),
+                .retry_after = parse_retry_after(response.retry_after, now)};
 
-  const bool web_page = is_web_page(message);
-  const Meaning meaning = meaning_of(response.status, web_page ? "" : message);
-  Answer answer{
-      .outcome = meaning.outcome,
-      .clue = web_page && meaning.outcome == Outcome::permanent ? Clue::web_page : meaning.clue,
-      .status = response.status,
-      .message = std::string(message),
-      .retry_after = parse_retry_after(response.retry_after, now),
-      .rest_written = meaning.rest_written,
-  };
-  if (answer.clue == Clue::bad_data) {
-    if (answer.rest_written && json.is_object()) answer.dropped = dropped_count(message);
-    name_refused_lines(json, message, lines, answer);
-    answer.all_named = answer.all_named && answer.dropped == 0;
+  if (status >= 500) {
+    answer.outcome = outcome_of_5xx(status, words, phrase);
+  } else if (status >= 400) {
+    answer.outcome = phrase != nullptr ? phrase->outcome : outcome_of_4xx(status);
+  } else if (!is_2xx) {
+    answer.outcome = status >= 300 ? Outcome::misconfigured : Outcome::unavailable;
+  } else if ((phrase != nullptr && phrase->outcome == Outcome::refused) ||
+             !name_lines(json, words, lines).empty()) {
+    answer.outcome = Outcome::refused;
+  } else if (std::ranges::count(success_status, static_cast<std::uint64_t>(status)) == 0) {
+    answer.outcome = Outcome::misconfigured;  // Most likely a web page, and nothing was stored.
+  }
+
+  if (answer.outcome == Outcome::refused) {
+    answer.complaint = read_complaint(json, words, lines, is_2xx || phrase->rest_was_stored);
   }
   return answer;
 }

@@ -17,16 +17,15 @@ class HttpUpstream final : public Upstream {
   Answer write(std::string_view lines, const DatabaseConfig& database) override {
     Adapted adapted = adapt(lines, database, adapted_);
     if (!adapted.impossible.empty()) {
-      return {.outcome = Outcome::permanent,
-              .clue = Clue::bad_data,
+      return {.outcome = Outcome::refused,
               .message = adapted.impossible.front().detail,
-              .named = std::move(adapted.impossible)};
+              .complaint = {.named = std::move(adapted.impossible)}};
     }
 
     follow(database.connection);
     for (std::size_t tried = 1;; ++tried) {
       Answer answer = write_to_node(adapted.lines, database);
-      if (answer.outcome != Outcome::retryable) return answer;
+      if (!answer.may_pass()) return answer;
       client_.reset();  // So that the name is resolved again.
       node_ = (node_ + 1) % connection_.urls.size();
       if (tried == connection_.urls.size()) return answer;
@@ -68,10 +67,11 @@ class HttpUpstream final : public Upstream {
 
     auto result = client_->post(call, body, database.write.timeout);
     const Response* response = std::get_if<Response>(&result);
-    Answer answer = response != nullptr ? interpret(*response, lines, WallClock::now())
-                                        : std::get<Answer>(std::move(result));
+    Answer answer = response != nullptr
+                        ? interpret(*response, lines, WallClock::now(), database.connection.success_status)
+                        : std::get<Answer>(std::move(result));
     redact(answer.message, call);
-    for (NamedLine& line : answer.named) redact(line.detail, call);
+    for (NamedLine& line : answer.complaint.named) redact(line.detail, call);
     return answer;
   }
 

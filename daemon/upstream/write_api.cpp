@@ -88,6 +88,13 @@ std::string advice(const Answer& answer, const DatabaseConfig& database) {
                        database.connection.password ? "username and password" : "token", key);
   }
   if (answer.status == 407) return fmt::format("Check {}.proxy.", key);
+  if (answer.status < 300) {
+    return fmt::format(
+        "No database answers a write like that, so check {0}.url and .api. For a gateway that does, set "
+        "{0}.success_status: [{1}].",
+        key, answer.status);
+  }
+  if (contains(answer.message, "orgID")) return fmt::format("Set {}.org.", key);
   if (answer.status < 400) {
     return fmt::format("Redirects are not followed; set {}.url to the final address.", key);
   }

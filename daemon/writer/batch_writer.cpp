@@ -39,17 +39,17 @@ Action BatchWriter::next() {
 void BatchWriter::attempt() {
   const Settings settings = config();
   Ending ending;
-  Delivery::Progress progress;
+  Settlement progress;
   try {
     if (lease_batch(*settings)) {
       ending = send_batch(*settings);
-      progress = delivery_->take_progress();
+      progress = delivery_->take_settlement(batch_.end);
       keep_dead_letters(progress.refusals, *settings);
-      if (progress.lines > settled_lines_) with_.queue.commit(batch_.first + progress.lines);
+      if (progress.end > batch_.first + settled_lines_) with_.queue.commit(progress.end);
     }
   } catch (const std::system_error& error) {
     // Nothing was committed, so the next attempt starts the batch afresh.
-    ending = {Step::retry_later, Answer{.outcome = Outcome::retryable, .message = error.what()}};
+    ending = {Step::retry_later, Answer{.outcome = Outcome::unavailable, .message = error.what()}};
     progress = {};
     delivery_.reset();
   }
@@ -64,20 +64,18 @@ void BatchWriter::attempt() {
 
 bool BatchWriter::lease_batch(const DatabaseConfig& config) {
   const LineNumber tail = with_.queue.backlog().tail;
-  const bool widen = delivery_ && delivery_->wants_more_lines() && tail > batch_.end;
   const LineNumber from = batch_.first + settled_lines_;
-  if (delivery_ && !widen && with_.queue.take_again(batch_, from, with_.wall_now())) return true;
+  if (delivery_ && with_.queue.take_again(batch_, from, with_.wall_now())) return true;
 
-  const LineNumber to = totals_ && !widen ? batch_.end : tail;
+  const LineNumber to = totals_ ? batch_.end : tail;
   delivery_.reset();
   settled_lines_ = 0;
-  with_.queue.take(batch_, to,
-                   {config.flush.max_lines(), config.max_batch_bytes, widen ? Delivery::tries : 1},
-                   with_.wall_now());
+  with_.queue.take(batch_, to, {config.flush.max_lines(), config.max_batch_bytes}, with_.wall_now());
   if (totals_ && batch_.first != from) totals_->flawless = false;
   if (batch_.lines() == 0) return false;
   if (!totals_) totals_ = Totals{};
-  delivery_.emplace(batch_.text.view(), batch_.lines(), history_);
+  lines_ = BatchLines(batch_);
+  delivery_.emplace(LineSet({batch_.first, batch_.end}), server_);
   return true;
 }
 
@@ -87,8 +85,9 @@ BatchWriter::Ending BatchWriter::send_batch(const DatabaseConfig& config) {
   bool has_retry_left = true;
   while (ending.step == Step::send) {
     const Instant start = with_.now();
-    Answer answer = with_.upstream.write(delivery_->request(), config);
-    ending.step = delivery_->answered(answer);
+    const std::string_view body = delivery_->request(lines_);
+    Answer answer = with_.upstream.write(body.empty() ? with_.queue.newest_line() : body, config);
+    ending.step = delivery_->answered(answer, with_.now() - start, lines_);
 
     const std::scoped_lock lock(mutex_);
     stats_.request_seconds.add(std::chrono::duration<double>(with_.now() - start).count());
@@ -118,9 +117,10 @@ BatchWriter::Ending BatchWriter::send_batch(const DatabaseConfig& config) {
 void BatchWriter::keep_dead_letters(std::span<const Refusal> refusals, const DatabaseConfig& config) {
   std::vector<DeadLetter> letters;
   for (const Refusal& refusal : refusals) {
-    for (const Parts::Line& line : refusal.lines) {
+    const auto kind = refusal.unsure_count ? DeadLetter::Kind::unsure : DeadLetter::Kind::refused;
+    for (const std::string_view line : lines_.split(refusal.lines)) {
       letters.push_back(
-          {reason_names[refusal.reason], refusal.detail, line.text.substr(0, line.text.size() - 1)});
+          {reason_names[refusal.reason], refusal.detail, line.substr(0, line.size() - 1), kind});
     }
   }
   if (letters.empty()) return;
@@ -134,11 +134,12 @@ void BatchWriter::keep_dead_letters(std::span<const Refusal> refusals, const Dat
   }
 }
 
-void BatchWriter::record(const Ending& ending, const Delivery::Progress& progress) {
-  with_.queue.settle(delivery_ ? batch_.first : 0, progress);
+void BatchWriter::record(const Ending& ending, const Settlement& progress) {
+  with_.queue.settle(progress, lines_);
   if (delivery_) {
-    totals_->lines += progress.lines - std::exchange(settled_lines_, progress.lines);
-    totals_->bytes += progress.new_bytes;
+    const LineNumber from = batch_.first + std::exchange(settled_lines_, progress.end - batch_.first);
+    totals_->lines += progress.end - from;
+    totals_->bytes += lines_.bytes_before(progress.end) - lines_.bytes_before(from);
     totals_->flawless = totals_->flawless && progress.refusals.empty();
   }
 
@@ -156,10 +157,9 @@ void BatchWriter::record(const Ending& ending, const Delivery::Progress& progres
   schedule_.batch_ended();
   stats_.state = WriterState::idle;
   delivery_.reset();
-  history_.crashes = 0;
 }
 
-void BatchWriter::answer_flushes(const Ending& ending, const Delivery::Progress& progress) {
+void BatchWriter::answer_flushes(const Ending& ending, const Settlement& progress) {
   if (flushes_.empty()) return;
   const LineNumber head = with_.queue.backlog().head;
   std::erase_if(flushes_, [&](Flush& flush) {

@@ -4,6 +4,7 @@
 #include "queue/queue.hpp"
 #include "spool/dead_letters.hpp"
 #include "upstream/upstream.hpp"
+#include "writer/delivery.hpp"
 #include "writer/schedule.hpp"
 #include "writer/stats.hpp"
 
@@ -63,16 +64,17 @@ class BatchWriter {
   bool lease_batch(const DatabaseConfig& config);
   Ending send_batch(const DatabaseConfig& config);
   void keep_dead_letters(std::span<const Refusal> refusals, const DatabaseConfig& config);
-  void record(const Ending& ending, const Delivery::Progress& progress);
-  void answer_flushes(const Ending& ending, const Delivery::Progress& progress);
+  void record(const Ending& ending, const Settlement& progress);
+  void answer_flushes(const Ending& ending, const Settlement& progress);
   void tell(const Ending& ending, WriterState before, const DatabaseConfig& config);
 
   Surroundings with_;
 
   // The writing thread's own.
   BatchText batch_;
+  BatchLines lines_{batch_};
   std::optional<Delivery> delivery_;
-  Delivery::History history_;
+  ServerKnowledge server_;
   std::size_t settled_lines_ = 0;  // Of batch_.
   struct Totals {
     std::uint64_t lines = 0;

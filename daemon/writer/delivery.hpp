@@ -1,96 +1,72 @@
 #pragma once
 
-#include <limits>
-#include <optional>
-
-#include "ledger/reason.hpp"
-#include "writer/parts.hpp"
+#include "writer/request_size.hpp"
+#include "writer/search.hpp"
 
 namespace spillway {
 
-// Lines that were given up on for one cause.
-struct Refusal {
-  Reason reason = Reason::rejected;
-  int status = 0;
-  std::string detail;
-  bool exact = true;  // False if only some of them are at fault, and the others were stored.
-  std::vector<Parts::Line> lines;
+// What a writer has learnt about its server, from one batch to the next.
+struct ServerKnowledge {
+  RequestSize request_size;
+  Matcher matcher;
+  std::string taken_line;  // The newest line that it is known to have stored, or empty.
 };
 
-// Gets one batch to the server: last answer in, next request out. It has no clock, lock or I/O.
+// Gets one batch to the server: last answer in, next request out. It has no clock, lock or I/O, and keeps no
+// text, so a batch that waits takes no memory.
+//
+// An answer is *doubtful* if either the lines or the server may be at fault: an unexplained 4xx, or a 5xx
+// that keeps coming. The doubt is settled by sending a *control*, one line that is known or likely to be
+// good.
+//
+//   state      answer                     what happens                                        next state
+//   ---------  -------------------------  --------------------------------------------------  ----------
+//   sending    written, refused           the search goes on
+//              too large                  requests are halved; a single line is rejected
+//              doubtful                                                                       checking
+//   checking   written                    the server works, so the same part goes again       blaming
+//              doubtful, refused          wait. The next control will be another line         sending
+//   blaming    written, refused, too      as in `sending`
+//              large
+//              doubtful, several lines    the search goes on
+//              doubtful, a single line    it is rejected once it has drawn that answer        checking
+//                                         after each of three controls
+//   any        anything else              wait                                                sending
 class Delivery {
  public:
-  // What outlasts one Delivery.
-  struct History {
-    std::size_t max_request_bytes = std::numeric_limits<std::size_t>::max();
-    unsigned crashes = 0;            // Of this batch.
-    unsigned cut_offs = 0;           // In a row.
-    unsigned unexplained_lines = 0;  // Refused in a row for no known cause, in batches too small to probe.
-  };
-
   enum class Step { send, done, retry_later, misconfigured };
 
-  // Finding a few bad lines among 50,000 takes this many requests.
-  static constexpr unsigned narrowing_budget = 100;
-  // A fault is pinned on the set-up, or on a line, by this many tries.
-  static constexpr unsigned tries = 3;
+  Delivery(LineSet lines, ServerKnowledge& server) : search_(std::move(lines)), server_(&server) {}
 
-  Delivery(std::string_view text, std::size_t lines, History& history)
-      : parts_(text, lines), history_(history) {}
+  bool is_done() const { return search_.is_over(); }
+  bool next_is_control() const { return state_ == State::checking; }
 
-  // The body to send now. Valid until answered().
-  std::string_view request();
-  Step answered(const Answer& answer);
+  // The body to send now, valid until the answer. Empty if it is to be the newest line that waits.
+  std::string_view request(BatchLines& text);
+  Step answered(const Answer& answer, Clock::duration took, BatchLines& text);
 
   // Refuses all that is not yet done.
-  void give_up(Reason reason, const Answer& answer);
-
-  // Whether more lines would help to tell what is at fault.
-  bool wants_more_lines() const { return wants_more_lines_; }
-
-  struct Progress {
-    std::size_t lines = 0;  // The front of the batch that is done.
-    // What has joined that front since the last call.
-    std::size_t new_bytes = 0;
-    std::vector<Refusal> refusals;
-  };
-  Progress take_progress();
+  void give_up(Reason reason, const Answer& answer) { search_.give_up(reason, answer); }
+  Settlement take_settlement(LineNumber batch_end) { return search_.take_settlement(batch_end); }
 
  private:
-  Step part_answered(const Answer& answer);
-  Step refused(const Answer& answer);
-  Step too_large(const Answer& answer);
-  Step crashed(const Answer& answer);
-  Step cut_off();
-  Step probe_answered(const Answer& answer);
-  Step witness_answered(const Answer& answer);
+  enum class State { sending, checking, blaming };
 
-  void written();
-  void halve() { parts_.narrow_to(parts_.size() / 2); }
-  void reject(const Answer& answer, std::string detail, std::vector<Parts::Line> lines, bool exact = true);
-  void close_in_on_refused_lines(const Answer& answer);
-  void reject_named(const Answer& answer);
+  std::string_view control(BatchLines& text);
+  void fit_part_to_limit(BatchLines& text);
+  Step control_answered(const Answer& answer);
+  Step part_answered(const Answer& answer, BatchLines& text);
+  Step doubt(const Answer& answer, BatchLines& text);
+  Step wait(const Answer& answer);
+  void remember_taken_line();
 
-  Parts parts_;
-  History& history_;
-  std::size_t request_bytes_ = 0;
-  std::size_t reported_bytes_ = 0;
-  std::vector<Refusal> refusals_;
-  bool wants_more_lines_ = false;
-
-  // Refusals that do not say where the fault is.
-  unsigned budget_ = narrowing_budget;
-  bool resent_without_named_ = false;
-
-  // Refusals that do not say that the data is at fault are believed for a while after any success.
-  unsigned credit_ = 0;
-  std::optional<unsigned> probe_;
-
-  // A line that draws 500s is to blame only if another line, the witness, gets through in between.
-  std::string_view witness_;
-  unsigned failed_witnesses_ = 0;
-  unsigned strikes_ = 0;
-  bool witnessed_ = true;
+  Search search_;
+  ServerKnowledge* server_;
+  State state_ = State::sending;
+  std::string_view body_;  // Of the request under way.
+  unsigned crashes_ = 0;   // Since the batch began.
+  unsigned strikes_ = 0;   // Controls that got through in a row, while this part did not.
+  unsigned next_control_ = 0;
 };
 
 }  // namespace spillway

@@ -84,18 +84,6 @@ TEST_CASE("when_misconfigured: dead_letter does not hold") {
   CHECK(dead_lines(daemon) == numbered_lines(5));
 }
 
-TEST_CASE("narrowing has a budget when the server names no line and refuses many") {
-  FakeUpstream upstream;
-  upstream.answer_with(refusing("0i ", bad_data));  // Every tenth line.
-  const Daemon daemon({.url = upstream.url(), .database = no_timer});
-  enqueue(daemon, numbered_lines(5000));
-  drain(daemon);
-  CHECK(upstream.requests().size() < 150);
-  CHECK(daemon.database("lines_skipped/rejected") >= 500);
-  CHECK(daemon.database("dead_letters/lines") == daemon.database("lines_skipped/rejected"));
-  CHECK(daemon.stats()["skip_ledger/recent"].dump() == Containing{R"("exact":false)"});
-}
-
 TEST_CASE("dead letters outlast kill -9, and a repeated replay sends them once") {
   FakeUpstream upstream;
   upstream.answer_with(refusing("odd", bad_data));

@@ -10,7 +10,7 @@ namespace spillway::test {
 namespace {
 
 void fuzz(Input input) {
-  constexpr std::array statuses{400, 400, 422, 500, 204, 302, 401, 404, 413, 418, 429, 503, 0};
+  constexpr std::array statuses{400, 400, 422, 500, 200, 201, 204, 302, 401, 404, 413, 418, 429, 503, 0};
   Response response{.status = statuses.at(input.byte() % statuses.size())};
   response.retry_after = input.take(input.byte() % 32);
   response.body = input.rest();
@@ -18,11 +18,12 @@ void fuzz(Input input) {
 
   require(response.status != 204 || answer.outcome == Outcome::written, "a 204 means written");
   require(answer.retry_after >= 0ms && answer.retry_after <= 10min, "the wait is bounded");
-  require(answer.named.empty() || answer.outcome == Outcome::permanent, "only a refusal names lines");
-  require(answer.named.empty() || answer.named.back().index < 3, "a named line was sent");
-  require(
-      std::ranges::adjacent_find(answer.named, std::greater_equal(), &NamedLine::index) == answer.named.end(),
-      "lines are named once, and in order");
+  require(response.status < 500 || answer.outcome != Outcome::refused, "a 5xx refuses no line");
+  const std::vector<NamedLine>& named = answer.complaint.named;
+  require(named.empty() || answer.outcome == Outcome::refused, "only a refusal names lines");
+  require(named.empty() || named.back().index < 3, "a named line was sent");
+  require(std::ranges::adjacent_find(named, std::greater_equal(), &NamedLine::index) == named.end(),
+          "lines are named once, and in order");
 }
 
 }  // namespace

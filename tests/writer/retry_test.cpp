@@ -29,7 +29,7 @@ TEST_CASE("a retry's delay gets jitter, and does not overflow") {
 TEST_CASE_FIXTURE(Rig, "Retry-After wins only when it is longer") {
   server = [&](std::string_view) {
     return Answer{
-        .outcome = Outcome::retryable, .status = 429, .retry_after = requests.size() == 1 ? 5s : 1ms};
+        .outcome = Outcome::overloaded, .status = 429, .retry_after = requests.size() == 1 ? 5s : 1ms};
   };
   add(10);
   run_for(5500ms);

@@ -10,10 +10,9 @@
 namespace spillway::test {
 
 inline const Answer written{.status = 204};
-inline const Answer unavailable{.outcome = Outcome::retryable, .status = 503, .message = "busy"};
+inline const Answer unavailable{.outcome = Outcome::unavailable, .status = 503, .message = "busy"};
 inline const Answer unauthorized{.outcome = Outcome::misconfigured, .status = 401, .message = "who?"};
-inline const Answer bad_data{
-    .outcome = Outcome::permanent, .clue = Clue::bad_data, .status = 400, .message = "bad"};
+inline const Answer bad_data{.outcome = Outcome::refused, .status = 400, .message = "bad"};
 
 // A batch writer with its queue, on a clock that only the test moves and with a server that it scripts.
 class Rig : public Upstream {
