@@ -58,7 +58,7 @@ void Service::run() {
   reporter_.log_summaries();
   spdlog::info("stopped");
   // The last lines say what was lost, so they get a moment even if the stop has overrun.
-  end_process(shutdown_->exit_code(), std::max(shutdown_->deadline(), Clock::now() + 25ms));
+  end_process(shutdown_->exit_code(), std::max(shutdown_->deadline(), Clock::now() + 250ms));
 }
 
 void Service::lock_state_directory(const Config& config) {

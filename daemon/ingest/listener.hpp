@@ -11,7 +11,7 @@ namespace spillway {
 // What all listeners share.
 struct IngestContext {
   Loop& loop;
-  Executor& disk_reader;
+  Executor& workers;  // For reading token files.
   Reporter& reporter;
   DatabaseRegistry& registry;
   Appender& appender;

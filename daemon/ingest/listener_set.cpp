@@ -37,7 +37,7 @@ std::unique_ptr<Listener> make_listener(IngestContext& context, BoundSocket sock
 
 ListenerSet::ListenerSet(Threads& threads, Reporter& reporter, DatabaseRegistry& registry, Appender& appender)
     : context_{.loop = threads.ingest,
-               .disk_reader = threads.reads,
+               .workers = threads.reads,
                .reporter = reporter,
                .registry = registry,
                .appender = appender,

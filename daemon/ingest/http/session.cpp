@@ -96,7 +96,7 @@ void Session::begin_request() {
   request_->awaits_token = true;
   timer_.set(Clock::now() + token_file_patience);
   IngestContext& context = listener_.context();
-  context.disk_reader.post([this, token, &loop = context.loop, request = std::weak_ptr(request_)] {
+  context.workers.post([this, token, &loop = context.loop, request = std::weak_ptr(request_)] {
     token.refresh();
     loop.post([this, request] {
       if (!request.expired() && request_->awaits_token) resume();
