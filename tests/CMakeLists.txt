@@ -8,7 +8,7 @@ target_compile_options(doctest_main PUBLIC -O0)  # Tests take longer to optimise
 
 # The tests of one folder of daemon/.
 add_custom_target(unit_tests)
-foreach(folder base config ledger protocol spool upstream writer)
+foreach(folder admin app base config database ingest ledger protocol spool upstream writer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE doctest_main spillway_${folder})
@@ -22,6 +22,8 @@ target_include_directories(frail_storage PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(frail_storage PUBLIC spillway_spool)
 target_link_libraries(spool_tests PRIVATE frail_storage)
 target_link_libraries(writer_tests PRIVATE frail_storage)
+target_link_libraries(admin_tests PRIVATE test_support)
+target_link_libraries(ingest_tests PRIVATE test_support)
 target_link_libraries(protocol_tests PRIVATE PkgConfig::libhwy)
 
 # Each runs again on the daemon of each sanitizer's preset. The heavy tests, which measure memory, do not.

@@ -52,6 +52,12 @@ void Loop::run() {
   state_->context.run();
 }
 
+void Loop::run_one() {
+  state_->context.restart();
+  const auto keep_running = asio::make_work_guard(state_->context);
+  state_->context.run_one();
+}
+
 void Loop::stop() {
   state_->context.stop();
 }

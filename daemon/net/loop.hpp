@@ -22,6 +22,8 @@ class Loop final : public Executor {
   ~Loop() override;
 
   void run();
+  // Waits for one task, timer or socket, and handles it.
+  void run_one();
   void stop();
   void post(std::function<void()> task) override;
   // For code that uses Asio's own streams.

@@ -46,6 +46,12 @@ Lines without_repeats(const Lines& lines) {
   return firsts;
 }
 
+ProcessOptions on_small_disk(const std::string& script) {
+  return {
+      .wrapper = after_private_mounts(
+          "mkdir $STATE_DIRECTORY; mount -t tmpfs -o size=2m,mode=700 tmpfs $STATE_DIRECTORY\n" + script)};
+}
+
 std::string line_of_size(std::size_t size) {
   std::string line = "long s=\"\" 1";
   return line.insert(line.find('"') + 1, size - line.size(), 'x');

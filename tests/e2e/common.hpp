@@ -46,6 +46,9 @@ Lines dead_lines(const Daemon& daemon);
 /// Keeps the first of each line, for where the daemon may send a line again.
 Lines without_repeats(const Lines& lines);
 
+/// Gives the daemon a disk of 2 MiB for its state, and then runs `script`.
+ProcessOptions on_small_disk(const std::string& script = {});
+
 /// A valid point of exactly `size` bytes.
 std::string line_of_size(std::size_t size);
 

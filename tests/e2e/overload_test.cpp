@@ -22,13 +22,6 @@ std::future<void> send_in_background(const Daemon& daemon, const Lines& lines) {
   });
 }
 
-/// Gives the daemon a disk of 2 MiB for its state, and then runs `script`.
-ProcessOptions on_small_disk(const std::string& script = {}) {
-  return {
-      .wrapper = after_private_mounts(
-          "mkdir $STATE_DIRECTORY; mount -t tmpfs -o size=2m,mode=700 tmpfs $STATE_DIRECTORY\n" + script)};
-}
-
 /// Sends more than fits while the upstream is down, and expects all of it once the upstream is back.
 void check_that_senders_wait(Relay relay, const ProcessOptions& options = {}) {
   FakeUpstream upstream({.up = false});

@@ -57,6 +57,7 @@ class Process {
   std::string errors() const { return read_file(streams_ / "stderr"); }
   /// The most resident memory it has had so far, in bytes.
   std::size_t peak_memory() const { return proc_number("status", "VmHWM:") * 1024; }
+  std::size_t anonymous_memory() const { return proc_number("status", "RssAnon:") * 1024; }
   /// From files and sockets alike.
   std::size_t bytes_read() const { return proc_number("io", "rchar:"); }
   /// An entry of its directory in /proc. Below "root" are the files as it sees them.

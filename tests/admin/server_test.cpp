@@ -1,0 +1,53 @@
+#include "admin/server.hpp"
+
+#include <doctest/doctest.h>
+
+#include <atomic>
+
+#include "base/text.hpp"
+#include "support/http.hpp"
+
+namespace spillway {
+namespace {
+
+struct Serving {
+  Serving() { server.start(); }
+
+  test::Response get(const std::string& path, const test::Headers& headers = {}) const {
+    return test::http_call("GET", server.address().text(), path, {}, headers);
+  }
+
+  Snapshot snapshot{.reload = {.last_error = Failure{.message = "private"}}, .log_lines_dropped = 7};
+  std::atomic<const char*> stuck_loop = "";
+  std::atomic<bool> is_ready = true;
+  AdminServer server{{Transport::http, "127.0.0.1", 0},
+                     {.snapshot = [this] { return snapshot; },
+                      .databases = [] { return std::vector<std::shared_ptr<Database>>(); },
+                      .is_ready = [this] { return is_ready.load(); },
+                      .stuck_loop = [this] { return stuck_loop.load(); }}};
+};
+
+TEST_CASE_FIXTURE(Serving, "/healthz fails only for a loop that has stopped, and names it") {
+  is_ready = false;
+  CHECK(get("/healthz").status == 200);
+  CHECK(get("/readyz").status == 503);
+  stuck_loop = "sender";
+  CHECK(get("/healthz").status == 503);
+  CHECK(contains(get("/healthz").body, "sender"));
+}
+
+TEST_CASE_FIXTURE(Serving, "dropped log lines show in /stats, and as a counter in /metrics") {
+  CHECK(contains(get("/stats").body, "\"log_lines_dropped\": 7"));
+  CHECK(contains(get("/metrics").body,
+                 "spillway_log_lines_dropped_total counter\nspillway_log_lines_dropped_total 7\n"));
+}
+
+TEST_CASE_FIXTURE(Serving, "a new token applies at once") {
+  const test::Headers remote{{"Host", "metrics.example"}, {"Authorization", "Bearer sesame"}};
+  CHECK_FALSE(contains(get("/stats", remote).body, "private"));
+  server.set_token(Secret::literal("sesame"));
+  CHECK(contains(get("/stats", remote).body, "private"));
+}
+
+}  // namespace
+}  // namespace spillway
