@@ -25,8 +25,11 @@ inline constexpr auto listener_counters = std::to_array<Counter<ListenerStats>>(
      "Lines read, good or bad, without blank lines and comments."},
     {"lines_routed", "lines_routed_total", &ListenerStats::lines_routed,
      "Lines passed on to at least one database."},
+    {"lines_repaired", "lines_repaired_total", &ListenerStats::lines_repaired,
+     "Lines that had a flaw with one clear meaning, and were mended."},
     {"lines_with_suspect_time", "lines_with_suspect_time_total", &ListenerStats::lines_with_suspect_time,
-     "Lines whose time lands in 1970 but would be recent in a coarser precision."},
+     "Lines whose time lands in 1970 but would be recent in a coarser precision, or that an unset clock "
+     "stamped."},
     {"datagrams_dropped_by_kernel", "datagrams_dropped_by_kernel_total",
      &ListenerStats::datagrams_dropped_by_kernel, "Datagrams that found the socket's buffer full."},
     {"http_requests", "http_requests_total", &ListenerStats::http_requests, "HTTP requests answered."},

@@ -11,7 +11,7 @@ struct Options {
   std::filesystem::path config;
   std::string database;
   std::vector<std::string> files;
-  std::string precision = "ns";
+  std::string precision = "unset";
   bool connect = false;
   bool dump = false;
   bool dead = false;

@@ -36,7 +36,7 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
   CLI::App* linting = add("lint", lint, "Check line protocol with the daemon's own parser");
   linting->add_option("FILE", options.files, "Default: standard input");
   linting->add_option("--precision", options.precision, "The unit of the timestamps")
-      ->check(CLI::IsMember({"ns", "us", "ms", "s", "auto"}));
+      ->check(CLI::IsMember({"ns", "us", "ms", "s", "auto", "unset"}));
   linting->add_flag("--dump", options.dump, "Print the good lines, cleaned and stamped");
   add("status", status, "Show rates, backlog, errors and recent skips of the running daemon");
   add("health", health, "Exit with 0 if the running daemon is alive");

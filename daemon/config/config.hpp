@@ -20,7 +20,7 @@ using StringMap = std::map<std::string, std::string>;
 struct ListenerConfig {
   Address listen;
   std::vector<std::string> databases;  // May be empty for HTTP, where the request can name one.
-  LineRules rules;
+  LineRules rules{.precision = Precision::unset};
   std::size_t max_connections = 4096;
   unsigned mode = 0660;
   std::optional<unsigned> group;

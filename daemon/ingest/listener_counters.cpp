@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/text.hpp"
+
 namespace spillway {
 
 Reason reason_for(Defect defect) {
@@ -11,6 +13,7 @@ Reason reason_for(Defect defect) {
 
 LineCounts& LineCounts::operator+=(const LineCounts& other) {
   routed += other.routed;
+  repaired += other.repaired;
   with_suspect_time += other.with_suspect_time;
   for (const Reason reason : listener_reasons) skipped[reason] += other.skipped[reason];
   return *this;
@@ -33,6 +36,7 @@ void ListenerCounters::add(const LineCounts& lines) {
   const std::scoped_lock lock(mutex_);
   stats_.lines_received += lines.routed + total(lines.skipped);
   stats_.lines_routed += lines.routed;
+  stats_.lines_repaired += lines.repaired;
   stats_.lines_with_suspect_time += lines.with_suspect_time;
   for (const Reason reason : listener_reasons) stats_.lines_skipped[reason] += lines.skipped[reason];
 }
@@ -52,8 +56,24 @@ void ListenerCounters::report_filtered(std::uint64_t lines) const {
   if (lines > 0) report({.reason = Reason::filtered, .lines = lines, .detail = "dropped by a route"});
 }
 
+void ListenerCounters::report_repairs(const RepairedLine& line) {
+  constexpr std::size_t sample_bytes = 200;
+  for (const Repair& repair : line.repairs) {
+    const auto flaw = static_cast<std::size_t>(repair.flaw);
+    if (flaws_logged_[flaw]) continue;
+    flaws_logged_.set(flaw);
+    spdlog::warn("{}: a line was mended, and more like it will only be counted: {}: {}", listen(),
+                 repair.description(), printable(shorten(line.text, sample_bytes)));
+  }
+}
+
 void ListenerCounters::report_suspects(TimeScale::Suspects suspects) {
-  if (suspects.count == 0 || !time_warning_.allows()) return;
+  if (suspects.stamped > 0 && clock_warning_.allows()) {
+    spdlog::warn(
+        "{}: the system clock shows a time before 2001, and lines without a timestamp get it; set the clock",
+        listen());
+  }
+  if (suspects.in_1970 == 0 || !time_warning_.allows()) return;
   spdlog::warn(
       "{0}: timestamps land in 1970, and are forwarded as sent. They look like {1}; if so, set "
       "precision: {1} on the listener",

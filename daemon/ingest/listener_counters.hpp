@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+
 #include "base/throttle.hpp"
 #include "ingest/stats.hpp"
 #include "ledger/reporter.hpp"
@@ -11,6 +13,7 @@ namespace spillway {
 // What became of the lines in one block of input. It travels with them, and shows once they are in the spool.
 struct LineCounts {
   std::uint64_t routed = 0;
+  std::uint64_t repaired = 0;
   std::uint64_t with_suspect_time = 0;
   SkipCounts skipped{};
 
@@ -34,11 +37,14 @@ class ListenerCounters {
   void report(const Skip& skip) const { skips_.report(skip); }
   void report_bad(const BadLine& line) const;
   void report_filtered(std::uint64_t lines) const;
+  void report_repairs(const RepairedLine& line);
   void report_suspects(TimeScale::Suspects suspects);
 
  private:
   const Reporter::Channel skips_;
   Throttle time_warning_;
+  Throttle clock_warning_;
+  std::bitset<repair_descriptions.size()> flaws_logged_;
 
   mutable std::mutex mutex_;  // Guards the numbers in stats_.
   ListenerStats stats_;

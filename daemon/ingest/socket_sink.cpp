@@ -20,6 +20,11 @@ void SocketSink::begin_block() {
   listener_.context().stamper.set_clock(unix_ns(WallClock::now()));
 }
 
+void SocketSink::note_repairs(const RepairedLine& line) {
+  ++counts().repaired;
+  listener_.counters()->report_repairs(line);
+}
+
 void SocketSink::skip(const BadLine& line) {
   ++counts().skipped[reason_for(line.defect)];
   listener_.counters()->report_bad(line);
@@ -33,7 +38,7 @@ void SocketSink::skip_unread(const Skip& skip) {
 // Each database gets a write of its own, so that one whose disk refuses holds up no other.
 void SocketSink::end_block(Footprint& footprint) {
   const TimeScale::Suspects suspects = listener_.checker().take_suspects();
-  counts().with_suspect_time += suspects.count;
+  counts().with_suspect_time += suspects.total();
   listener_.counters()->report_suspects(suspects);
   listener_.counters()->report_filtered(counts().skipped[Reason::filtered]);
 

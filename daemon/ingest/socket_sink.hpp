@@ -18,6 +18,7 @@ class SocketSink final : public RoutingSink {
   void begin_block();
   void end_block(Footprint& footprint);
   void skip(const BadLine& line) override;
+  void note_repairs(const RepairedLine& line) override;
   void skip_unread(const Skip& skip);
 
   // Whether a sender must not be read. It waits for the databases that it has written to, so that a full or a

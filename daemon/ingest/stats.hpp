@@ -14,6 +14,7 @@ struct ListenerStats {
   std::uint64_t bytes_received = 0;
   std::uint64_t lines_received = 0;
   std::uint64_t lines_routed = 0;
+  std::uint64_t lines_repaired = 0;
   std::uint64_t lines_with_suspect_time = 0;
   std::uint64_t datagrams_dropped_by_kernel = 0;
   std::uint64_t http_requests = 0;

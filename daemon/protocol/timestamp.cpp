@@ -40,10 +40,16 @@ char* TimeScale::convert(std::string_view time, Precision precision, char* out) 
   if (__builtin_mul_overflow(*sent, length(unit), &ns) || ns > latest_ns || ns < -latest_ns) return nullptr;
 
   if (unit < guess && *sent * length(guess) >= earliest_recent_ns) {
-    ++suspects_.count;
-    suspects_.likely_unit = guess;
+    suspects_ += {.in_1970 = 1, .likely_unit = guess};
   }
   return unit == Precision::ns && time.size() <= sizeof(TimestampText) ? put(time, out) : print(ns, out);
+}
+
+TimeScale::Suspects& TimeScale::Suspects::operator+=(const Suspects& other) {
+  in_1970 += other.in_1970;
+  if (other.in_1970 > 0) likely_unit = other.likely_unit;
+  stamped += other.stamped;
+  return *this;
 }
 
 TimeScale::Suspects TimeScale::take_suspects() {

@@ -27,6 +27,7 @@ inline constexpr auto precision_names = std::to_array<Named<Precision>>({
     {"ms", Precision::ms},
     {"s", Precision::s},
     {"auto", Precision::automatic},
+    {"unset", Precision::unset},
 });
 
 using TimestampText = std::array<char, 20>;
@@ -71,9 +72,12 @@ class TimeScale {
 
   // Lines whose times are probably wrong.
   struct Suspects {
-    std::uint64_t count = 0;  // They land in early 1970, but would be recent in a coarser unit.
-    Precision likely_unit = Precision::s;
-    std::uint64_t stamped = 0;  // They were stamped by a clock that has not been set.
+    std::uint64_t in_1970 = 0;             // They would be recent in a coarser unit,
+    Precision likely_unit = Precision::s;  // such as this.
+    std::uint64_t stamped = 0;             // By a clock that has not been set.
+
+    std::uint64_t total() const { return in_1970 + stamped; }
+    Suspects& operator+=(const Suspects& other);
   };
   Suspects take_suspects();
 

@@ -126,14 +126,30 @@ TEST_CASE("untimed lines get distinct stamps, which a retry repeats") {
   CHECK(stamps.size() == 3);
 }
 
-TEST_CASE("a timestamp that looks like seconds is forwarded as sent, with a warning") {
+TEST_CASE("under an explicit ns, a timestamp that looks like seconds is forwarded as sent, with a warning") {
   const FakeUpstream upstream;
-  const Daemon daemon({.url = upstream.url()});
+  const Daemon daemon({.url = upstream.url(), .listener = "precision: ns"});
   const std::string line = fmt::format("m v=1 {}", std::time(nullptr));
   daemon.send(line);
   CHECK(upstream.wait_for_lines(1) == Lines{line});
   CHECK(daemon.listener("lines_with_suspect_time") == 1);
   daemon.wait_for_log("precision");
+}
+
+TEST_CASE("mended lines are delivered and counted, and each kind of flaw is logged once") {
+  const FakeUpstream upstream;
+  const Daemon daemon({.url = upstream.url(), .listen = "udp://127.0.0.1:0"});
+  using namespace std::string_literals;
+  daemon.send("a,first= v=1 1\nb,second= v=2,w=NaN 2\nclean v=3 3\nc v=4 1800000000\0"s);
+  CHECK(upstream.wait_for_lines(4) ==
+        Lines{"a v=1 1", "b v=2 2", "clean v=3 3", "c v=4 1800000000000000000"});
+  daemon.wait_for_listener("lines_repaired", 3);
+  CHECK(daemon.listener("lines_with_suspect_time") == 0);
+
+  daemon.wait_for_log("NUL bytes");
+  CHECK(daemon.log() == Containing{"empty value was removed: a,first= v=1 1"});
+  CHECK(daemon.log() == Containing{"infinite was removed: b,second="});
+  CHECK_FALSE(contains(daemon.log(), "empty value was removed: b"));
 }
 
 TEST_CASE("a repeated bad line is counted every time, and entered in the ledger once") {

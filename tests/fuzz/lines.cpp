@@ -31,10 +31,8 @@ void check_output(const Transcript& read) {
 }
 
 void fuzz(Input input) {
-  const std::size_t choice = input.byte() % (precision_names.size() + 1);
-  const LineRules rules{
-      .precision = choice < precision_names.size() ? precision_names.at(choice).value : Precision::unset,
-      .max_line_bytes = 1 + input.byte() * 4};
+  const LineRules rules{.precision = precision_names.at(input.byte() % precision_names.size()).value,
+                        .max_line_bytes = 1 + input.byte() * 4};
   const std::size_t stride = 1 + input.byte();
   const std::string_view text = input.rest();
 

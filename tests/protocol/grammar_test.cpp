@@ -96,7 +96,7 @@ TEST_CASE("a time that looks like another unit is forwarded as sent, and counted
   reading.reader.finish("m v=1 5\nm v=1 1800000000000000000\nm v=1 1800000000\nm v=1 1800000000000\n");
   CHECK(reading.out.events.back() == "m v=1 1800000000000");
   const auto suspects = reading.checker.take_suspects();
-  CHECK(suspects.count == 2);
+  CHECK(suspects.in_1970 == 2);
   CHECK(suspects.likely_unit == Precision::ms);
 }
 

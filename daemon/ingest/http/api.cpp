@@ -61,7 +61,7 @@ Call understand_write(Api api, const Parameters& parameters, const ListenerConfi
     if (!precision) {
       return Reply::error(400, fmt::format("invalid precision \"{}\"; use ns, us, ms or s", name));
     }
-  } else if (api == Api::v3 && precision == Precision::ns) {
+  } else if (api == Api::v3 && precision == Precision::unset) {
     precision = Precision::automatic;
   }
   const std::optional accept_partial = to_flag(parameters["accept_partial"], true);

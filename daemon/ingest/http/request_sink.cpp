@@ -38,13 +38,17 @@ template <class Step>
 void RequestSink::read_with(Step step) {
   listener_.checker().use(rules_, one_stamp_);
   step();
-  const TimeScale::Suspects suspects = listener_.checker().take_suspects();
-  if (suspects.count > 0) suspects_ = {suspects_.count + suspects.count, suspects.likely_unit};
+  suspects_ += listener_.checker().take_suspects();
 }
 
 std::optional<Reply> RequestSink::feed(std::string_view piece) {
   read_with([&] { reader_.feed(piece); });
   return lack_of_room();
+}
+
+void RequestSink::note_repairs(const RepairedLine& line) {
+  ++counts().repaired;
+  counters_->report_repairs(line);
 }
 
 void RequestSink::skip(const BadLine& line) {
@@ -98,7 +102,7 @@ void RequestSink::finish(const std::shared_ptr<Receipt>& receipt) {
   for (SpoolWrite::Part& part : write.parts) {
     if (awaits_delivery_ && !part.database->config()->no_sync) part.on_fate = receipt->expect_fate();
   }
-  counts().with_suspect_time = suspects_.count;
+  counts().with_suspect_time = suspects_.total();
   write.counts.push_back({counters_, counts()});
   write.callers.emplace_back([self = shared_from_this(), receipt](const SpoolWrite::Outcome& outcome) {
     self->conclude(outcome, *receipt);

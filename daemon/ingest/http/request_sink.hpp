@@ -24,6 +24,7 @@ class RequestSink final : public RoutingSink, public std::enable_shared_from_thi
   std::size_t memory() const;
 
   void skip(const BadLine& line) override;
+  void note_repairs(const RepairedLine& line) override;
 
  private:
   template <class Step>

@@ -40,6 +40,20 @@ TEST_CASE("the v3 API guesses each line's precision unless told") {
   CHECK(upstream.wait_for_lines(8) == Lines(8, "m v=1 1800000000000000000"));
 }
 
+TEST_CASE("a time in milliseconds is read as such only where no precision is given") {
+  const FakeUpstream upstream;
+  Daemon daemon(over_http({.url = upstream.url()}));
+  const std::string line = "m v=1 1800000000000";
+  write(daemon, write_target, line);
+  write(daemon, write_target + "&precision=ns", line);
+  REQUIRE(daemon.reload(over_http({.url = upstream.url(), .listener = "precision: ns"}).yaml()));
+  write(daemon, write_target, line);
+  write(daemon, "/api/v3/write_lp?db=metrics", line);
+  CHECK(upstream.wait_for_lines(4) == Lines{line + "000000", line, line, line});
+  CHECK(daemon.listener("lines_repaired") == 1);
+  CHECK(daemon.listener("lines_with_suspect_time") == 3);
+}
+
 TEST_CASE("an unknown precision is refused rather than read as nanoseconds") {
   const FakeUpstream upstream;
   const Daemon daemon(over_http({.url = upstream.url()}));

@@ -57,6 +57,19 @@ TEST_CASE_FIXTURE(BothWays, "untimed lines store the same points through the dae
   }
 }
 
+TEST_CASE_FIXTURE(BothWays, "an empty tag, bare quotes and Latin-1 are mended and stored") {
+  write(daemon, sync_target, "calls,error=,route=home n=4 1");
+  CHECK(influx.query("SHOW SERIES")["series/0/values"].dump() == R"([["calls,route=home"]])");
+
+  send("", R"(door text="gate "B" open",n=1 2)");
+  CHECK(influx.rows("SELECT text, n FROM door") == R"([[2,"gate \"B\" open",1]])");
+  CHECK(influx.rows("SELECT * FROM door") == influx.rows("SELECT * FROM door", "direct"));
+
+  send("", "kettle t=64.5,unit=\"\260C\" 3");
+  CHECK(influx.rows("SELECT t, unit FROM kettle") == "[[3,64.5,\"\uFFFDC\"]]");
+  CHECK(daemon.listener("lines_repaired") == 3);
+}
+
 TEST_CASE("requests of different precision in one flush are stored a millisecond apart") {
   const InfluxDb influx;
   const Daemon daemon(over_http({.url = influx.url(), .database = no_timer}));
@@ -82,7 +95,8 @@ TEST_CASE("InfluxDB stores what the template sends under the request's name and 
   CHECK(conflict.body == Containing{"field type conflict"});
 }
 
-TEST_CASE("VictoriaMetrics stores the points, and none from inside a string") {
+TEST_CASE(
+    "VictoriaMetrics stores the points, also one in unnamed milliseconds, and none from inside a string") {
   const TempDirectory data;
   const Socket port = Socket::bind("tcp://127.0.0.1:0");
   const std::string url = "http://" + port.authority();
@@ -93,17 +107,19 @@ TEST_CASE("VictoriaMetrics stores the points, and none from inside a string") {
       over_http({.url = url, .connection = "api: victoriametrics", .database = "write_opts: {gzip: true}"}));
   write(daemon, sync_target + "&precision=s",
         "note s=\"a\nphantom v=9 1700000000000000000\nb\",n=1i 1700000000\ncpu,host=a v=.5 1700000001");
+  write(daemon, sync_target, "meter kwh=5 1700000002000");
 
   const auto exported = [&](const std::string& name) {
     return http_call("GET", url, "/api/v1/export?match%5B%5D=" + name).body;
   };
   wait_until("the points to be searchable", [&] {
     http_call("GET", url, "/internal/force_flush");
-    return !exported("cpu_v").empty() && !exported("note_n").empty();
+    return !exported("cpu_v").empty() && !exported("note_n").empty() && !exported("meter_kwh").empty();
   });
   CHECK(
       Json(exported("cpu_v")).dump() ==
       R"({"metric":{"__name__":"cpu_v","db":"metrics","host":"a"},"timestamps":[1700000001000],"values":[0.5]})");
+  CHECK(Json(exported("meter_kwh"))["timestamps"].dump() == "[1700000002000]");
   CHECK(exported("phantom_v").empty());
 }
 
