@@ -1,7 +1,5 @@
 #include "app/listener_totals.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace spillway {
 namespace {
 
@@ -15,14 +13,6 @@ ListenerTotals::ListenerTotals(Threads& threads, Reporter& reporter, std::unique
       file_(std::move(storage), WallClock::now()),
       store_timer_(threads.ingest, [this] { threads_.syncs.post([this] { store(); }); }) {
   await_skip();
-}
-
-void ListenerTotals::close() {
-  try {
-    file_.close(this_run());
-  } catch (const std::system_error& error) {
-    spdlog::warn("{}; the listeners' lifetime totals will be too low", error.what());
-  }
 }
 
 Totals ListenerTotals::this_run() const {

@@ -18,7 +18,7 @@ class ListenerTotals {
   // Any thread may call it.
   SkipCounts lines_skipped() const { return file_.lifetime(this_run()).lines_skipped; }
   // For a stop. It waits for the disk.
-  void close();
+  void close() { file_.close(this_run()); }
 
  private:
   Totals this_run() const;

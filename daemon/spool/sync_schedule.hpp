@@ -26,6 +26,8 @@ class SyncSchedule {
 
   // It covers the position that was last noted.
   void sync_started(Instant now);
+  // Lines that came during the sync may have reached the disk too, as waiting.
+  void sync_succeeded() { synced_.tail = position_.tail; }
   void sync_failed(Instant now) { owed_since_ = now; }
 
  private:

@@ -1,5 +1,7 @@
 #include "spool/totals_file.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "base/json.hpp"
 
 namespace spillway {
@@ -53,26 +55,29 @@ Totals TotalsFile::lifetime(const Totals& this_run) const {
 }
 
 void TotalsFile::store(const Totals& this_run) {
-  const std::string text = encode_totals(lifetime(this_run));
-  const std::size_t hash = std::hash<std::string>()(text);
   const std::scoped_lock lock(mutex_);
-  if (closed_ || hash == stored_hash_) return;
-  write(text);
-  stored_hash_ = hash;
+  if (!closed_) write(this_run);
 }
 
 void TotalsFile::close(const Totals& this_run) {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
-  write(encode_totals(lifetime(this_run)))->sync();
-  storage_->sync();
+  stored_hash_ = 0;  // Someone may have removed the file.
+  try {
+    write(this_run);
+  } catch (const std::system_error& error) {
+    spdlog::warn("{}; the lifetime totals will be too low", error.what());
+  }
 }
 
-std::unique_ptr<File> TotalsFile::write(const std::string& text) {
-  auto file = storage_->open(file_name, Storage::Access::write);
+void TotalsFile::write(const Totals& this_run) {
+  const std::string text = encode_totals(lifetime(this_run));
+  const std::size_t hash = std::hash<std::string>()(text);
+  if (hash == stored_hash_) return;
+  const auto file = storage_->open(file_name, Storage::Access::write);
   file->write(0, text);
   file->truncate(text.size());  // Whatever damaged it may have made it longer.
-  return file;
+  stored_hash_ = hash;
 }
 
 }  // namespace spillway

@@ -20,11 +20,11 @@ class TotalsFile {
 
   // Writes the file if it would change. The kernel is left to put it on the disk, which is cheaper.
   void store(const Totals& this_run);
-  // For the end of a run. It also syncs, and later calls of store() do nothing.
+  // For the end of a run. Later calls of store() do nothing, and a failure is only logged.
   void close(const Totals& this_run);
 
  private:
-  std::unique_ptr<File> write(const std::string& text);
+  void write(const Totals& this_run);
 
   const std::unique_ptr<Storage> storage_;
   const Totals earlier_;

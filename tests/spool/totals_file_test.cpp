@@ -2,22 +2,21 @@
 
 #include <doctest/doctest.h>
 
-#include "spool/frail_storage.hpp"
 #include "spool/logs.hpp"
 
 namespace spillway::test {
 namespace {
 
-TEST_CASE("totals add up over runs, keep their start, and outlast a power cut once they are closed") {
+TEST_CASE("totals add up over runs, keep their start, and stay as they were closed") {
   Totals run{.lines_delivered = 5, .dead_letters_evicted = 1};
   run.lines_skipped[Reason::expired] = 2;
-  FrailStorage disk;
-  TotalsFile(borrow(disk), WallTime(100s)).store(run);
-  TotalsFile second(borrow(disk), WallTime(200s));
+  const auto disk = memory_storage();
+  TotalsFile(borrow(*disk), WallTime(100s)).store(run);
+  TotalsFile second(borrow(*disk), WallTime(200s));
   second.close(run);
   second.store({});
 
-  const Totals sum = TotalsFile(disk.after_power_cut(nullptr), WallTime(300s)).lifetime(run);
+  const Totals sum = TotalsFile(borrow(*disk), WallTime(300s)).lifetime(run);
   CHECK(WallClock::to_time_t(sum.since) == 100);
   CHECK(sum.lines_delivered == 15);
   CHECK(sum.lines_skipped[Reason::expired] == 6);
