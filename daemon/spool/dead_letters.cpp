@@ -56,8 +56,9 @@ bool DeadLetters::open_files_are_intact() {
 void DeadLetters::list_files() {
   const std::uint64_t before = index_.letters();
   index_.files = list_letter_files(*storage_, index_.files);
-  if (!index_.files.empty())
+  if (!index_.files.empty()) {
     index_.next_number = std::max(index_.next_number, index_.files.back().number + 1);
+  }
   recount();
   const std::uint64_t after = index_.letters();
   if (after < before && on_loss_) on_loss_(before - after, "someone removed them from the state directory");

@@ -21,8 +21,9 @@ std::optional<std::string> text_of(Storage& storage, const LetterFile& file) {
   std::string_view input = stored;
   ByteBuffer text;
   Gunzip gunzip;
-  if (!gunzip.inflate(input, text, max_inflated_bytes) || !input.empty() || !gunzip.complete())
+  if (!gunzip.inflate(input, text, max_inflated_bytes) || !input.empty() || !gunzip.complete()) {
     return std::nullopt;
+  }
   return std::string(text.view());
 }
 
@@ -64,7 +65,7 @@ std::vector<LetterFile> list_letter_files(Storage& storage, const std::vector<Le
     }
     files.push_back(std::move(*file));
   }
-  std::ranges::stable_sort(files, {}, &LetterFile::number);
+  std::ranges::sort(files, {}, &LetterFile::number);
   return files;
 }
 

@@ -36,8 +36,9 @@ void SyncSchedule::note_position(Position position, Instant now) {
   if (is_caught_up(synced_)) {
     std::erase_if(arrivals_, [&](const Arrival& arrival) { return arrival.end <= position.committed; });
   }
-  if (position.committed - synced_.committed > max_unsynced_deliveries && !owed_since_)
+  if (position.committed - synced_.committed > max_unsynced_deliveries && !owed_since_) {
     owed_since_ = changed_since_;
+  }
 }
 
 std::optional<Instant> SyncSchedule::due(Millis interval) const {
