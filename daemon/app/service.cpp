@@ -189,8 +189,9 @@ Snapshot Service::snapshot() const {
   Snapshot snapshot{.uptime = std::chrono::duration_cast<Millis>(Clock::now() - started_)};
   // In the order that lines travel, so that no stage seems to lag behind the one before it.
   snapshot.listeners = listeners_.stats();
-  for (const auto& database : registry_.active())
+  for (const auto& database : registry_.active()) {
     snapshot.databases.emplace(database->name(), database->stats());
+  }
   snapshot.lifetime_lines_skipped = listener_totals_->lines_skipped();
   snapshot.ledger = reporter_.stats();
   snapshot.unclaimed_spools = registry_.unclaimed_spools();

@@ -119,8 +119,9 @@ void drain_log(Instant deadline) {
   const StderrSink& sink = *the_log().sink;
   const std::uint64_t before = sink.flushes;
   spdlog::default_logger_raw()->flush();
-  while (sink.flushes == before && Clock::now() < deadline && stderr_has_room())
+  while (sink.flushes == before && Clock::now() < deadline && stderr_has_room()) {
     std::this_thread::sleep_for(1ms);
+  }
 }
 
 }  // namespace spillway

@@ -77,7 +77,7 @@ void DatabaseRegistry::apply(const Config& config, Change change) {
   by_upstream_name_.clear();
   active_from_template_ = 0;
   for (const DatabaseSpec& spec : change.databases) {
-    const Entry& entry = activate(spec, std::move(change.opened[spec.config.name]));
+    const Entry& entry = activate(spec, change.opened[spec.config.name]);
     if (entry.is_from_template()) continue;
     const auto [place, is_first] = by_upstream_name_.emplace(spec.config.upstream_name, &entry);
     if (!is_first) place->second = nullptr;
@@ -88,11 +88,11 @@ void DatabaseRegistry::apply(const Config& config, Change change) {
 
 // `opened` is null for one that is open already.
 DatabaseRegistry::Entry& DatabaseRegistry::activate(const DatabaseSpec& spec,
-                                                    std::shared_ptr<Database> opened) {
+                                                    const std::shared_ptr<Database>& opened) {
   const std::string& name = spec.config.name;
   assert(entries_.contains(name) == (opened == nullptr));
   std::unique_lock lock(mutex_);
-  const auto [place, is_new] = entries_.try_emplace(name, std::move(opened), spec.config.spool.on_disk);
+  const auto [place, is_new] = entries_.try_emplace(name, opened, spec.config.spool.on_disk);
   Entry& entry = place->second;
   entry.is_active = true;
   if (entry.usage.on_disk) unclaimed_.erase(name);
@@ -144,8 +144,9 @@ void DatabaseRegistry::check_records() {
     return SerialTasks::Steps{[this, names = std::exchange(written_to_, {}), is_last = is_stopping_] {
       const bool checks_all = disk_.restore_lock() || is_last;
       for (const auto& [name, entry] : entries_) {
-        if (entry.usage.on_disk && (checks_all || names.contains(name)))
+        if (entry.usage.on_disk && (checks_all || names.contains(name))) {
           disk_.record_owner(name, entry.owner);
+        }
       }
     }};
   });
@@ -174,8 +175,9 @@ std::vector<std::string> DatabaseRegistry::unclaimed_spools() const {
   std::set<std::string> names = unclaimed_;
   // Lines that were on their way during a reload reach a spool after it has been paused.
   for (const auto& [name, entry] : entries_) {
-    if (!entry.is_active && entry.usage.on_disk && entry.database->stats().lines_pending > 0)
+    if (!entry.is_active && entry.usage.on_disk && entry.database->stats().lines_pending > 0) {
       names.insert(name);
+    }
   }
   return {names.begin(), names.end()};
 }

@@ -74,7 +74,7 @@ class DatabaseRegistry {
   struct Opening;
 
   std::vector<DatabaseSpec> wanted_by(const Config& config);
-  Entry& activate(const DatabaseSpec& spec, std::shared_ptr<Database> opened);
+  Entry& activate(const DatabaseSpec& spec, const std::shared_ptr<Database>& opened);
   void pause(Entry& entry);
   std::shared_ptr<Database> remove(const std::string& name);
 

@@ -128,8 +128,9 @@ bool DatabaseRegistry::make_place(Opening& opening) {
     const Standing standing = standing_of(entry.usage, entry.database->stats(), now);
     if (standing == Standing::holds_a_place) ++places;
     if (standing != Standing::can_be_closed) continue;
-    if (longest_idle == nullptr || entry.usage.last_named < longest_idle->usage.last_named)
+    if (longest_idle == nullptr || entry.usage.last_named < longest_idle->usage.last_named) {
       longest_idle = &entry;
+    }
   }
   const bool may_grow = active_from_template_ < max_from_template_ + max_without_a_place;
   if (places >= max_from_template_ || (longest_idle == nullptr && !may_grow)) {
@@ -155,7 +156,7 @@ DatabaseRegistry::Found DatabaseRegistry::finish_opening(Opening& opening) {
   }
   if (is_stopping_) return Refusal{RefusalKind::unavailable, "spillway is stopping"};
 
-  Entry& entry = activate(opening.spec, std::move(opening.opened));
+  Entry& entry = activate(opening.spec, opening.opened);
   entry.usage.last_named = Clock::now();
   spdlog::info("{}: made from the \"*\" template", name);
   return entry.lease();

@@ -90,8 +90,9 @@ void Appender::hand_over() {
   end_of_turn_.cancel();
   end_of_gathering_.cancel();
   while (!gathering_.empty()) {
-    for (const SpoolWrite::Part& part : gathering_.front().parts)
+    for (const SpoolWrite::Part& part : gathering_.front().parts) {
       pending_.at(part.database.get()).open = nullptr;
+    }
     const bool waits_for_retry = retry_.is_set() && goes_to_refusing_disk(gathering_.front());
     std::list<SpoolWrite>& next = waits_for_retry ? refused_ : storing_;
     next.splice(next.end(), gathering_, gathering_.begin());

@@ -41,7 +41,7 @@ void DatagramListener::on_ready() {
     waiting_ = sender_can_wait_ && sink_.must_wait(footprint_, false);
     if (waiting_) return;
     if (untaken_.empty()) drained = !receive();
-    take_block();
+    if (!untaken_.empty()) take_block();
   }
   count_kernel_drops();
   // A Unix socket queues only a few datagrams, and then its sender waits.

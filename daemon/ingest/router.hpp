@@ -23,7 +23,8 @@ class Router {
   bool reaches_only_disks() const { return reaches_only_disks_; }
 
   // Empty if the line is dropped on purpose.
-  const Targets& targets_for(const Line& line, const Targets& otherwise) const {
+  std::span<const DatabaseLease> targets_for(const Line& line,
+                                             std::span<const DatabaseLease> otherwise) const {
     for (const Route& route : routes_) {
       if (route.filter.matches(line)) return route.to;
     }

@@ -21,7 +21,7 @@ void RoutingSink::take(const Line& line) {
     ++counts_.routed;
     return router_->write(line, shared_records());
   }
-  const Targets& targets = router_->targets_for(line, *fallback_);
+  const auto targets = router_->targets_for(line, *fallback_);
   ++(targets.empty() ? counts_.skipped[Reason::filtered] : counts_.routed);
   for (const DatabaseLease& database : targets) router_->write(line, records_for(database));
 }

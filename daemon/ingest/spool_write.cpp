@@ -38,8 +38,11 @@ const Database* store_parts(SpoolWrite& write) {
   }
   // Memory cannot refuse. The loop appends to those queues too, so none is held while a disk works.
   for (std::size_t index = 0; index < appends.size(); ++index) {
-    if (!appends[index]) write_part(write.parts[index], appends[index]);
-    publish_part(write.parts[index], appends[index]);
+    SpoolWrite::Part& part = write.parts[index];
+    if (!appends[index]) {
+      appends[index].emplace(part.database->queue()).write(*part.records, WallClock::now());
+    }
+    publish_part(part, appends[index]);
   }
   for (const auto& [counters, lines] : write.counts) counters->add(lines);
   return nullptr;

@@ -33,8 +33,9 @@ milliseconds delay_of(Call call) {
 template <class Function>
 Function* stalled(Call call, const char* name) {
   const auto began = std::chrono::steady_clock::now();
-  while (std::chrono::steady_clock::now() - began < delay_of(call))
+  while (std::chrono::steady_clock::now() - began < delay_of(call)) {
     std::this_thread::sleep_for(milliseconds(5));
+  }
   return reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name));
 }
 

@@ -139,8 +139,9 @@ TEST_CASE("one database's shutdown_ms of 0 costs no other a line") {
       with_socket_listener(upstream.url(), "tcp://127.0.0.1:0", "metrics: {}, hasty: {shutdown_ms: 0}"));
   const std::string address = daemon.address(1);
   daemon.process().signal(SIGSTOP);
-  for (std::size_t sender = 0; sender < 100; ++sender)
+  for (std::size_t sender = 0; sender < 100; ++sender) {
     send_to(address, join_lines(numbered_lines(100, sender * 100 + 1)));
+  }
   daemon.process().signal(SIGTERM);
   daemon.process().signal(SIGCONT);
   daemon.wait_for_exit(0);

@@ -40,8 +40,9 @@ TEST_CASE("mistyped and idle names give their places back, and no line is lost" 
     return Answer{.status = 404, .body = R"({"error":"database not found"})"};
   });
   Daemon daemon(with_template(upstream, 4));
-  for (const std::string name : {"idle", "typo1", "typo2", "typo3"})
+  for (const std::string name : {"idle", "typo1", "typo2", "typo3"}) {
     write(daemon, "/write?db=" + name, "m v=1 1");
+  }
   for (const char* name : {"a", "b", "c", "d"}) write_once_there_is_a_place(daemon, name);
   CHECK(post(daemon, "/write?db=e", "m v=1 1").status == 404);
   CHECK_FALSE(daemon.stats()["databases"].has("idle"));
@@ -49,8 +50,9 @@ TEST_CASE("mistyped and idle names give their places back, and no line is lost" 
 
   daemon.stop();
   daemon.start();
-  for (const std::string name : {"idle", "e", "f", "g"})
+  for (const std::string name : {"idle", "e", "f", "g"}) {
     write(daemon, "/write?sync=true&db=" + name, "m v=2 2");
+  }
   upstream.heal();
   for (const char* name : {"typo1", "typo2", "typo3"}) daemon.wait_for_database("lines_delivered", 1, name);
 }
