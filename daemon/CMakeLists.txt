@@ -12,7 +12,7 @@ endfunction()
 
 find_package(simdjson REQUIRED)
 add_folder(base PUBLIC Boost::url nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads
-                PRIVATE PkgConfig::libisal PkgConfig::openssl simdjson::simdjson)
+                PRIVATE PkgConfig::libdeflate PkgConfig::libisal PkgConfig::openssl simdjson::simdjson)
 target_include_directories(spillway_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
 add_folder(net PUBLIC spillway_base)

@@ -1,6 +1,7 @@
 #include "base/gzip.hpp"
 
 #include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 
 #include <stdexcept>
 
@@ -34,6 +35,16 @@ void gzip(std::string_view text, ByteBuffer& out) {
   stream->avail_out = static_cast<std::uint32_t>(room.size());
   if (isal_deflate_stateless(stream.get()) != COMP_OK) throw std::logic_error("gzip failed");
   out.truncate(stream->total_out);
+}
+
+void gzip_tightly(std::string_view text, ByteBuffer& out) {
+  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+      libdeflate_alloc_compressor(9), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  out.clear();
+  const std::span<char> room = out.extend(libdeflate_gzip_compress_bound(compressor.get(), text.size()));
+  out.truncate(
+      libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), room.data(), room.size()));
 }
 
 Gunzip::Gunzip() : state_(std::make_unique<inflate_state>()) {}

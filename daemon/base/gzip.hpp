@@ -11,6 +11,8 @@ namespace spillway {
 
 // Replaces the contents of `out`.
 void gzip(std::string_view text, ByteBuffer& out);
+// The same, about a quarter smaller and twenty times slower.
+void gzip_tightly(std::string_view text, ByteBuffer& out);
 
 // Inflates a stream of one or more gzip members, piece by piece.
 class Gunzip {
