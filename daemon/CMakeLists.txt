@@ -20,7 +20,7 @@ add_folder(protocol PUBLIC spillway_base PRIVATE PkgConfig::libhwy PkgConfig::li
 add_folder(ledger PUBLIC spillway_net PRIVATE PkgConfig::libxxhash)
 add_folder(spool PUBLIC spillway_ledger spillway_protocol PRIVATE PkgConfig::libisal PkgConfig::libzstd simdjson::simdjson)
 add_folder(config PUBLIC spillway_spool PRIVATE PkgConfig::yaml-cpp)
-add_folder(upstream PUBLIC spillway_config PRIVATE PkgConfig::cpp-httplib PkgConfig::openssl)
+add_folder(upstream PUBLIC spillway_config PRIVATE PkgConfig::openssl)
 add_folder(queue PUBLIC spillway_config spillway_ledger spillway_net)
 add_folder(writer PUBLIC spillway_queue spillway_upstream)
 add_folder(database PUBLIC spillway_writer)
@@ -28,8 +28,8 @@ add_folder(ingest PUBLIC spillway_database PRIVATE PkgConfig::libsystemd)
 add_folder(admin PUBLIC spillway_ingest PRIVATE PkgConfig::cpp-httplib)
 add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
 
-# The first includes itself for each instruction set; the second needs the kernel's tcp.h, not libc's.
-set_source_files_properties(protocol/mark_lines.cpp upstream/watchdog.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It includes itself for each instruction set.
+set_source_files_properties(protocol/mark_lines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)

@@ -8,11 +8,10 @@
 namespace spillway {
 namespace {
 
-constexpr auto result_names = std::to_array<Named<FlushResult::Kind>>({
-    {"flushed", FlushResult::Kind::flushed},
-    {"failed", FlushResult::Kind::failed},
-    {"blocked", FlushResult::Kind::blocked},
-});
+std::string_view flush_result(const Fate& fate) {
+  if (fate.stage == Fate::Stage::blocked) return "blocked";
+  return fate.stage == Fate::Stage::failed || fate.reason ? "failed" : "flushed";
+}
 
 }  // namespace
 
@@ -22,11 +21,11 @@ AdminReply AdminReply::error(int status, std::string_view message) {
 
 AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
                            const std::atomic<bool>& stop) {
-  std::vector<std::future<FlushResult>> results;
+  std::vector<std::future<Fate>> results;
   for (const auto& database : databases) {
-    const auto result = std::make_shared<std::promise<FlushResult>>();
+    const auto result = std::make_shared<std::promise<Fate>>();
     results.push_back(result->get_future());
-    database->flush([result](const FlushResult& outcome) { result->set_value(outcome); });
+    database->flush([result](const Fate& outcome) { result->set_value(outcome); });
   }
 
   int status = 200;
@@ -35,9 +34,9 @@ AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
     while (results[index].wait_for(50ms) != std::future_status::ready) {
       if (stop) return AdminReply::error(503, "the admin endpoint is closing");
     }
-    const auto [kind, message] = results[index].get();
-    json[databases[index]->name()] = {{"result", name_of(result_names, kind)}, {"message", message}};
-    if (kind != FlushResult::Kind::flushed) status = 502;
+    const Fate fate = results[index].get();
+    json[databases[index]->name()] = {{"result", flush_result(fate)}, {"message", fate.message}};
+    if (flush_result(fate) != "flushed") status = 502;
   }
   return {status, to_text({{"databases", json}}, 2)};
 }

@@ -45,6 +45,8 @@ inline constexpr auto database_counters = std::to_array<Counter<DatabaseStats>>(
     {"total_bytes", "bytes_total", &DatabaseStats::total_bytes,
      "Uncompressed size of the batches in total_writes."},
     {"total_retries", "retries_total", &DatabaseStats::total_retries, "Attempts after a batch's first."},
+    {"requests_in_flight", "requests_in_flight", &DatabaseStats::requests_in_flight,
+     "Requests that the server has yet to answer."},
     {"lines_recovered", "lines_recovered_total", &DatabaseStats::lines_recovered,
      "Lines that the spool held at the start."},
     {"lines_replayed", "lines_replayed_total", &DatabaseStats::lines_replayed,

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace spillway {
@@ -14,6 +15,12 @@ using Instant = Clock::time_point;
 using WallClock = std::chrono::system_clock;
 using WallTime = WallClock::time_point;
 using Millis = std::chrono::milliseconds;
+
+// For code whose tests move the time themselves.
+struct Clocks {
+  std::function<Instant()> steady = Clock::now;
+  std::function<WallTime()> wall = WallClock::now;
+};
 
 template <class Duration>
 std::int64_t in_ms(Duration duration) {

@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/format.hpp"
 #include "config/load.hpp"
-#include "upstream/upstream.hpp"
+#include "upstream/servers.hpp"
 #include "upstream/write_api.hpp"
 
 namespace spillway::cli {
@@ -39,12 +39,25 @@ struct Finding {
   std::string text;
 };
 
+Answer write_nothing(const DatabaseConfig& database) {
+  Loop loop;
+  Answer answer;
+  Servers(loop, loop)
+      .find(database.connection)
+      ->write({.database = std::make_shared<DatabaseConfig>(database), .on_answer = [&](Answer given) {
+                 answer = std::move(given);
+                 loop.stop();
+               }});
+  loop.run();
+  return answer;
+}
+
 // A write without lines passes through the same checks as any other, as far as the server makes them.
 Finding try_empty_write(DatabaseConfig database, const ServerUrl& node) {
   database.connection.urls = {node};
   database.write.timeout = std::min<Millis>(database.write.timeout, 10s);
   database.write.gzip = Gzip::never;
-  const Answer answer = make_http_upstream()->write("", database);
+  const Answer answer = write_nothing(database);
   const bool is_page = trim(answer.message).starts_with('<');
   const bool minds_only_emptiness =
       !is_page && (contains(answer.message, "empty") || contains(answer.message, "requires points"));

@@ -63,6 +63,7 @@ struct ConnectionConfig {
   TlsConfig tls;
   Millis max_age = 30s;
   std::vector<std::uint64_t> success_status;
+  std::optional<std::uint64_t> max_bytes_per_second;
 };
 
 struct FlushPolicy {
@@ -77,7 +78,7 @@ struct FlushPolicy {
   std::uint64_t max_lines() const { return 10 * batch_size; }
 };
 
-enum class Gzip { automatic, always, never };
+enum class Gzip { automatic, always, best, never };
 
 struct WriteOptions {
   Millis timeout = 30s;
@@ -112,6 +113,7 @@ struct DatabaseConfig {
   ConnectionConfig connection;
   FlushPolicy flush;
   std::size_t max_batch_bytes = 4_MiB;
+  std::uint64_t max_in_flight = 16;
   bool hold_when_misconfigured = true;
   bool no_sync = false;
   Millis shutdown = 5s;

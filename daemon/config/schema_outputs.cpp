@@ -85,6 +85,7 @@ ConnectionConfig read_connection(const std::string& name, Section& section) {
   section.section("tls", [&](Section& tls) { read_tls(tls, connection.tls); });
   section.read("max_connection_age_ms", connection.max_age, millis(1ms));
   section.read("success_status", connection.success_status, number(200, 299));
+  section.read("max_bytes_per_second", connection.max_bytes_per_second, unlimited_or(bytes(1, 1024_GiB)));
   return connection;
 }
 
@@ -100,8 +101,10 @@ void read_flush_policy(Section& section, FlushPolicy& flush) {
 void read_write_options(Section& section, DatabaseConfig& database) {
   WriteOptions& write = database.write;
   section.read("timeout_ms", write.timeout, millis(1ms));
-  section.read("gzip", write.gzip,
-               choice<Gzip>({{"auto", Gzip::automatic}, {"true", Gzip::always}, {"false", Gzip::never}}));
+  section.read(
+      "gzip", write.gzip,
+      choice<Gzip>(
+          {{"auto", Gzip::automatic}, {"true", Gzip::always}, {"best", Gzip::best}, {"false", Gzip::never}}));
   section.read("unsigned", write.unsigned_as_signed, choice<bool>({{"keep", false}, {"signed", true}}));
   section.read("database", database.upstream_name, text());
 
@@ -151,6 +154,7 @@ DatabaseConfig read_database(const std::string& name, Section& section,
   section.read("database", database.upstream_name, text());
   read_flush_policy(section, database.flush);
   section.read("max_batch_bytes", database.max_batch_bytes, bytes(1, 1_GiB));
+  section.read("max_in_flight", database.max_in_flight, number(1, 256));
   section.read("when_misconfigured", database.hold_when_misconfigured,
                choice<bool>({{"hold", true}, {"dead_letter", false}}));
   section.read("no_sync", database.no_sync, boolean());

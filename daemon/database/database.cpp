@@ -3,77 +3,111 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
+#include "database/sent_ahead_file.hpp"
 
 namespace spillway {
 namespace {
-
-constexpr Millis rest_after = 2s;
 
 std::unique_ptr<Storage> spool_storage(const DatabaseConfig& config, const StateDirectory& state) {
   return config.spool.on_disk ? disk_storage(state.spool_of(config.name)) : memory_storage();
 }
 
+std::shared_ptr<DeadLetters> open_dead_letters(const std::string& name, const DatabaseContext& context) {
+  return std::make_shared<DeadLetters>(
+      context.state.locked() ? disk_storage(context.state.dead_letters_of(name)) : memory_storage(),
+      std::bind_front(&Reporter::Channel::report_lost_letters, Reporter::Channel(context.reporter, name)));
+}
+
+class Alarm {
+ public:
+  explicit Alarm(Loop& loop) : timer_(loop, [this] { std::exchange(ring_, nullptr)(); }) {}
+
+  void set(Instant time, std::function<void()> ring) {
+    ring_ = std::move(ring);
+    timer_.set(time);
+  }
+
+ private:
+  std::function<void()> ring_;
+  Timer timer_;
+};
+
 }  // namespace
 
-Database::Database(const DatabaseConfig& config, const StateDirectory& state, Reporter& reporter,
-                   Threads& /*threads*/, std::function<void()> room_was_made)
+Database::Database(const DatabaseConfig& config, const DatabaseContext& context,
+                   std::function<void()> room_was_made)
     : name_(config.name),
-      syncer_(config.spool.sync_interval),
-      queue_(config, spool_storage(config, state), reporter,
-             {[this] { wake(); }, [this] { syncer_.note_change(); }, std::move(room_was_made)}),
-      dead_letters_(
-          state.locked() ? disk_storage(state.dead_letters_of(name_)) : memory_storage(),
-          std::bind_front(&Reporter::Channel::report_lost_letters, Reporter::Channel(reporter, name_))),
-      writer_(std::make_shared<DatabaseConfig>(config), {queue_, *upstream_, dead_letters_},
-              Random(std::random_device()())) {}
+      sender_loop_(context.threads.sender),
+      queue_(std::make_shared<Queue>(config, spool_storage(config, context.state), context.reporter)),
+      dead_letters_(open_dead_letters(name_, context)),
+      syncer_(std::make_shared<Syncer>(name_, queue_, sender_loop_, context.threads.syncs)),
+      config_(std::make_shared<DatabaseConfig>(config)) {
+  Executor& disk_worker = context.threads.reads;
+  const Queue::Backlog backlog = queue_->backlog();
+  sender_ = std::make_shared<Sender>(
+      config_,
+      Sender::Dependencies{.queue = queue_,
+                           .dead_letters = dead_letters_,
+                           .buffers = context.buffers,
+                           .loop = sender_loop_,
+                           .spool_worker = config.spool.on_disk ? disk_worker : sender_loop_,
+                           .disk_worker = disk_worker,
+                           .find_server = std::bind_front(&Servers::find, context.servers),
+                           .set_alarm = std::bind_front(&Alarm::set, std::make_shared<Alarm>(sender_loop_))},
+      Random(std::random_device()()), take_sent_ahead(queue_->log().storage(), {backlog.head, backlog.tail}));
+  syncer_->set_interval(config.spool.sync_interval);
 
-Database::~Database() {
+  const auto wake_sender = [&loop = sender_loop_, weak = std::weak_ptr(sender_)] {
+    loop.post([weak] {
+      if (const auto sender = weak.lock()) sender->look_at_queue();
+    });
+  };
+  const auto note_change = [weak = std::weak_ptr(syncer_)] {
+    if (const auto syncer = weak.lock()) syncer->note_change();
+  };
+  queue_->connect({wake_sender, note_change, std::move(room_was_made)});
+}
+
+Database::~Database() {  // NOLINT(bugprone-exception-escape): only memory can fail.
   stop(Instant::min());
+  sender_loop_.post([ends_there = std::move(sender_)] {});
 }
 
 void Database::start() {
-  if (const std::uint64_t lines = queue_.backlog().lines) {
+  if (const std::uint64_t lines = queue_->backlog().lines) {
     spdlog::info("{}: {} waiting in the spool", name_, counted(lines, "line"));
+    syncer_->note_change();  // The last run may have been killed before it synced.
   }
-  syncing_ = std::jthread([this](const std::stop_token& stop) { syncer_.run(queue_.log(), name_, stop); });
-  writing_ = std::jthread([this] { write_until_finished(); });
+  const std::scoped_lock lock(mutex_);
+  started_ = true;
+  sender_->configure(config_);
+}
+
+Database::Settings Database::config() const {
+  const std::scoped_lock lock(mutex_);
+  return config_;
 }
 
 void Database::configure(const DatabaseConfig& config) {
-  queue_.configure(config);
-  syncer_.set_interval(config.spool.sync_interval);
-  writer_.configure(std::make_shared<DatabaseConfig>(config));
-  writer_.set_paused(false);
-  wake();
-}
-
-void Database::pause() {
-  writer_.set_paused(true);
-  wake();
-}
-
-void Database::flush(std::function<void(const FlushResult&)> callback) {
-  writer_.flush(std::move(callback));
-  wake();
-}
-
-void Database::stop(Instant deadline) {
-  writer_.stop(deadline);
-  wake();
+  queue_->configure(config);
+  syncer_->set_interval(config.spool.sync_interval);
+  const std::scoped_lock lock(mutex_);
+  config_ = std::make_shared<DatabaseConfig>(config);
+  if (started_) sender_->configure(config_);
 }
 
 bool Database::close() {
-  const Queue::Append keeps_replays_out(queue_);
-  syncing_ = {};
+  const Queue::Append keeps_replays_out(*queue_);
   bool synced = true;
   try {
-    queue_.log().close();
+    syncer_->close();
+    if (is_finished()) save_sent_ahead(queue_->log().storage(), sender_->sent_ahead());
   } catch (const std::system_error& error) {
     synced = false;
     spdlog::error("{}: {}", name_, error.what());
   }
 
-  const std::uint64_t lines = queue_.backlog().lines;
+  const std::uint64_t lines = queue_->backlog().lines;
   if (lines == 0) return true;
   const SpoolConfig spool = config()->spool;
   if (spool.on_disk && !spool.ephemeral) {
@@ -83,34 +117,6 @@ bool Database::close() {
   spdlog::error("{}: lost {}: not delivered in time, and {}", name_, counted(lines, "line"),
                 spool.on_disk ? "the spool is ephemeral" : "there is no spool");
   return false;
-}
-
-void Database::write_until_finished() {
-  for (Action action = writer_.next(); !std::holds_alternative<Finished>(action); action = writer_.next()) {
-    if (std::holds_alternative<Send>(action)) {
-      writer_.attempt();
-    } else if (const auto* wait = std::get_if<WaitUntil>(&action)) {
-      sleep_until(wait->time);
-    } else if (!sleep_until(Clock::now() + rest_after)) {
-      writer_.rest();
-      sleep_until(Instant::max());
-    }
-  }
-  finished_ = true;
-}
-
-void Database::wake() {
-  {
-    const std::scoped_lock lock(mutex_);
-    woken_ = true;
-  }
-  wake_.notify_one();
-}
-
-// True if it was woken.
-bool Database::sleep_until(Instant time) {
-  std::unique_lock lock(mutex_);
-  return wake_.wait_until(lock, time, [&] { return std::exchange(woken_, false); });
 }
 
 }  // namespace spillway

@@ -8,7 +8,7 @@ std::shared_ptr<Database> RegistryDisk::open(const DatabaseConfig& config) {
   if (config.spool.on_disk && !state_.locked()) {
     throw std::runtime_error("the state directory cannot be written");
   }
-  return std::make_shared<Database>(config, state_, reporter_, threads_, room_was_made_);
+  return std::make_shared<Database>(config, context_, room_was_made_);
 }
 
 std::shared_ptr<Database> RegistryDisk::open_for_template(const DatabaseSpec& spec,

@@ -14,7 +14,7 @@ class RegistryDisk {
   // `room_was_made` is called on any thread.
   RegistryDisk(StateDirectory& state, Reporter& reporter, Threads& threads,
                std::function<void()> room_was_made)
-      : state_(state), reporter_(reporter), threads_(threads), room_was_made_(std::move(room_was_made)) {}
+      : state_(state), context_{state, reporter, threads}, room_was_made_(std::move(room_was_made)) {}
 
   // Both throw std::runtime_error.
   std::shared_ptr<Database> open(const DatabaseConfig& config);
@@ -36,8 +36,7 @@ class RegistryDisk {
 
  private:
   StateDirectory& state_;
-  Reporter& reporter_;
-  Threads& threads_;
+  const DatabaseContext context_;
   const std::function<void()> room_was_made_;
   Throttle complaints_;
 };

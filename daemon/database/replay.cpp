@@ -105,7 +105,7 @@ class Replay {
 
   void append(RecordBuffer& records) {
     Queue::Append append(database_.queue());
-    append.write(records, WallClock::now());
+    append.write(records);
     append.publish(Queue::Append::Origin::replayed);
   }
 

@@ -1,7 +1,5 @@
 #include "ingest/spool_write.hpp"
 
-#include <cassert>
-
 namespace spillway {
 namespace {
 
@@ -12,12 +10,11 @@ std::error_code write_part(const SpoolWrite::Part& part, OpenAppend& append) {
   std::uint64_t pending_before = UINT64_MAX;
   while (true) {
     try {
-      append.emplace(part.database->queue()).write(*part.records, WallClock::now());
-      assert(!part.records->empty() && "the next copy needs them");
+      append.emplace(part.database->queue()).write(*part.records);
       return {};
     } catch (const std::system_error& error) {
       append.reset();
-      const std::uint64_t pending = part.database->stats().lines_pending;
+      const std::uint64_t pending = part.database->queue().stats().lines_pending;
       if (pending >= std::exchange(pending_before, pending)) return error.code();
     }
   }
@@ -40,7 +37,7 @@ const Database* store_parts(SpoolWrite& write) {
   for (std::size_t index = 0; index < appends.size(); ++index) {
     SpoolWrite::Part& part = write.parts[index];
     if (!appends[index]) {
-      appends[index].emplace(part.database->queue()).write(*part.records, WallClock::now());
+      appends[index].emplace(part.database->queue()).write(*part.records);
     }
     publish_part(part, appends[index]);
   }

@@ -64,6 +64,10 @@ void Loop::stop() {
 void Loop::post(std::function<void()> task) {
   asio::post(state_->context, std::move(task));
 }
+void Loop::post_at(Instant time, std::function<void()> task) {
+  const auto timer = std::make_shared<asio::steady_timer>(state_->context, time);
+  timer->async_wait([timer, task = std::move(task)](error_code /*error*/) { task(); });
+}
 asio::io_context& Loop::context() {
   return state_->context;
 }

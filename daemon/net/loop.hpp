@@ -26,6 +26,8 @@ class Loop final : public Executor {
   void run_one();
   void stop();
   void post(std::function<void()> task) override;
+  // Any thread may call this too. It cannot be cancelled, as a Timer can.
+  void post_at(Instant time, std::function<void()> task);
   // For code that uses Asio's own streams.
   boost::asio::io_context& context();
   void on_signals(std::initializer_list<int> signals, std::function<void(int)> handler);

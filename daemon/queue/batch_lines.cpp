@@ -27,11 +27,4 @@ std::string_view BatchLines::join(const LineSet& lines, int times) {
   return joined_;
 }
 
-std::size_t BatchLines::bytes_before(LineNumber line) {
-  if (line >= text_->end) return text_->text.size();
-  std::size_t bytes = 0;
-  for (LineNumber before = text_->first; before < line; ++before) bytes += (*this)[before].size();
-  return bytes;
-}
-
 }  // namespace spillway

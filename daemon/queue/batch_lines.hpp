@@ -12,13 +12,13 @@ class BatchLines {
   // The text must stay as it is for as long as this lives.
   explicit BatchLines(const BatchText& text) : text_(&text) {}
 
+  LineRange range() const { return {text_->first, text_->end}; }
+  std::string_view all() const { return text_->text.view(); }
   // With its newline.
   std::string_view operator[](LineNumber line);
   std::vector<std::string_view> split(const LineSet& lines);
   // Valid until the next call.
   std::string_view join(const LineSet& lines, int times = 1);
-  // The size of the lines before this one.
-  std::size_t bytes_before(LineNumber line);
 
  private:
   const BatchText* text_;

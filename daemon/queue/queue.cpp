@@ -1,49 +1,56 @@
+// Adding lines to a queue, and its account. Reading them is in queue_reading.cpp.
+
 #include "queue/queue.hpp"
 
 #include <spdlog/spdlog.h>
+
+#include "base/text.hpp"
+#include "queue/capacity.hpp"
 
 namespace spillway {
 namespace {
 
 constexpr std::int64_t boundless = std::numeric_limits<std::int64_t>::max() / 2;
-constexpr std::size_t max_awaited_writes = 16384;
+// Whoever was refused tries again sooner than this.
+constexpr Millis disk_error_lifetime = 5s;
 
 }  // namespace
 
 Queue::Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Reporter& reporter,
-             Signals signals)
+             Clocks clocks)
     : name_(config.name),
       skips_(reporter, config.name),
-      signals_(std::move(signals)),
+      clocks_(std::move(clocks)),
       log_(std::move(storage)),
-      cursor_(log_.storage(), [this](LineNumber line) { return log_.segment_from(line); }),
-      tally_(log_.extent().position) {
-  stats_.lines_recovered = tally_.pending();
-  if (log_.position_was_lost()) {
+      account_(log_.extent().position),
+      line_clock_(clocks_.wall(), clocks_.steady()) {
+  stats_.lines_recovered = account_.pending();
+  if (log_.position_was_lost())
     spdlog::warn("{}: the spool's position is lost; all that it holds is sent", name_);
-  }
-  commit(tally_.head());
   configure(config);
+  commit(account_.head());
+  update_room(Lock(mutex_));
 }
 
 void Queue::configure(const DatabaseConfig& config) {
   Lock lock(mutex_);
   spool_ = config.spool;
   flush_ = config.flush;
-  segment_bytes_ = spool_.segment_bytes();
-  drop_beyond_bytes_ = spool_.drop_oldest ? spool_.max_bytes : 0;
+  capacity_ = spool_capacity(spool_, disk_space_, log_bytes_);
   update_room(std::move(lock));
 }
 
-QueueStats Queue::stats(WallTime now) const {
+QueueStats Queue::stats() const {
   const Lock lock(mutex_);
   QueueStats stats = stats_;
-  stats.lines_pending = tally_.pending();
-  stats.spool_max_bytes = spool_.max_bytes;
-  stats.spool_full = is_full() || !stats.spool_error.empty();
+  stats.lines_pending = account_.pending();
+  stats.spool_max_bytes = capacity_;
+  stats.spool_full = is_full() || disk_is_failing();
+  if (!disk_is_failing()) stats.spool_error.clear();
+  stats.spool_bytes = pending_bytes();
   if (stats.lines_pending > 0) {
-    stats.spool_bytes = log_bytes_ - std::min(log_bytes_, spent_bytes_);
-    stats.oldest_pending_ms = std::max<std::int64_t>(in_ms(now - oldest_arrival_), 0);
+    stats.oldest_pending_ms =
+        line_clock_.age(head_mark().line, head_mark().arrival, clocks_.steady()).count();
   }
   return stats;
 }
@@ -52,6 +59,8 @@ Queue::Append::Append(Queue& queue) : queue_(queue) {
   Lock lock(queue_.mutex_);
   queue_.append_ended_.wait(lock, [&] { return !queue_.appending_; });
   queue_.appending_ = true;
+  arrival_ = queue_.clocks_.wall();
+  steady_arrival_ = queue_.clocks_.steady();
 }
 
 Queue::Append::~Append() {
@@ -61,72 +70,87 @@ Queue::Append::~Append() {
   queue_.append_ended_.notify_one();
 }
 
-void Queue::Append::write(RecordBuffer& records, WallTime now) {
+void Queue::Append::write(RecordBuffer& records) {
   try {
-    queue_.log_.write(records, now, queue_.segment_bytes_);
+    queue_.log_.write(records, arrival_, queue_.segment_bytes_);
   } catch (const std::system_error& error) {
     queue_.write_failed(error);
     throw;
   }
   lines_ += records.lines();
-  arrival_ = now;
 }
 
 void Queue::Append::publish(Origin origin, Waiters::Callback on_fate) {
   published_ = true;
-  queue_.published(lines_, arrival_, origin, std::move(on_fate));
+  const SegmentLog::Extent before = queue_.log_.extent();
+  queue_.log_.publish();
+  queue_.published({before.position.tail, arrival_, before.bytes}, lines_, steady_arrival_, origin,
+                   std::move(on_fate));
 }
 
 void Queue::write_failed(const std::system_error& error) {
   log_.roll_back();
   log_.trim(0);  // What fills the disk may be this spool's own delivered lines.
   Lock lock(mutex_);
-  const bool is_news = std::exchange(stats_.spool_error, error.what()).empty();
+  const bool is_news = !disk_is_failing();
+  stats_.spool_error = error.what();
+  disk_failed_at_ = clocks_.steady();
   const bool make_room = spool_.drop_oldest && error.code() == std::errc::no_space_on_device;
   lock.unlock();
-  if (is_news) {
+  if (is_news)
     spdlog::error("{}: {}. Input waits or is refused until the disk takes it again", name_, error.what());
-  }
   if (make_room) log_.drop_oldest(log_.extent().bytes * 7 / 8);
-
-  const SegmentLog::Extent extent = log_.extent();
-  lock.lock();
-  log_bytes_ = extent.bytes;
-  count_dropped(tally_.drop_before(extent.dropped_before));
-  update_room(std::move(lock));
+  follow_log();
+  update_room(Lock(mutex_));
   signals_.lines_need_attention();
 }
 
-void Queue::published(std::uint64_t lines, WallTime arrival, Append::Origin origin,
+void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, Append::Origin origin,
                       Waiters::Callback on_fate) {
-  const std::uint64_t bytes_before = log_.extent().bytes;
-  log_.publish();
-  if (const std::uint64_t cap = drop_beyond_bytes_) log_.drop_oldest(cap);
-  const SegmentLog::Extent extent = log_.extent();
-
+  const std::uint64_t log_bytes = log_.extent().bytes;
   Lock lock(mutex_);
-  const std::uint64_t waited = tally_.pending();
-  const bool was_due = waited >= flush_.batch_size || is_urgent();
-  if (waited == 0) {
-    oldest_arrival_ = arrival;
-    spent_bytes_ = bytes_before;
-  }
+  assert(first.line == account_.tail());
+  const bool was_empty = account_.pending() == 0;
+  const bool was_due = is_due();
+  if (was_empty) oldest_ = first;
+  line_clock_.note_arrival(first.line, first.arrival, arrival);
   (origin == Append::Origin::received ? stats_.lines_received : stats_.lines_replayed) += lines;
-  tally_.append(lines);
-  if (on_fate) {
-    awaited_end_ = tally_.tail();
-    waiters_.await(awaited_end_ - lines, awaited_end_, std::move(on_fate));
-    waiters_.forget_all_but(max_awaited_writes);
-  }
-  log_bytes_ = extent.bytes;
-  count_dropped(tally_.drop_before(extent.dropped_before));
+  account_.append(lines);
+  if (on_fate) waiters_.add({first.line, account_.tail()}, Waiters::Until::settled, std::move(on_fate));
   const bool disk_is_back = !std::exchange(stats_.spool_error, {}).empty();
-  const bool is_due = tally_.pending() >= flush_.batch_size || is_urgent();
-  update_room(std::move(lock));
+  const bool may_drop = spool_.drop_oldest;
+  // A look at the disk for each small append would cost as much as the append.
+  const bool has_grown = log_bytes / 32_KiB != std::exchange(log_bytes_, log_bytes) / 32_KiB;
+  const bool is_news =
+      was_empty || is_due() != was_due || (first.line < signal_at_ && signal_at_ <= account_.tail());
+  const std::uint64_t capacity = capacity_;
+  lock.unlock();
 
+  if (may_drop) log_.drop_oldest(capacity);
+  if (has_grown || may_drop) follow_log();
+  update_room(Lock(mutex_));
   if (disk_is_back) spdlog::info("{}: the spool can be written again", name_);
-  if (waited == 0 || is_due != was_due) signals_.lines_need_attention();
+  if (is_news) signals_.lines_need_attention();
   signals_.log_changed();
+}
+
+// Brings the account up to date with the log's size, with what it has dropped, and with the disk.
+void Queue::follow_log() {
+  const Storage::Space space = log_.storage().space();
+  const SegmentLog::Extent extent = log_.extent();
+  const LineNumber dropped_before = extent.dropped_before;
+  Lock lock(mutex_);
+  log_bytes_ = extent.bytes;
+  disk_space_ = space;
+  capacity_ = spool_capacity(spool_, space, log_bytes_);
+  if (dropped_before > after_drop_.line) {
+    lock.unlock();
+    LogCursor cursor = new_cursor();
+    const Mark mark = find_mark(cursor, dropped_before);
+    lock.lock();
+    if (mark.line > after_drop_.line) after_drop_ = mark;
+  }
+  count_dropped(account_.drop_before(dropped_before));
 }
 
 void Queue::count_overflow(std::uint64_t lines, std::string_view sample) {
@@ -141,142 +165,110 @@ void Queue::count_overflow(std::uint64_t lines, std::string_view sample) {
 
 Queue::Backlog Queue::backlog() const {
   const Lock lock(mutex_);
-  return {tally_.head(), tally_.tail(), tally_.pending(), is_urgent()};
+  return {account_.head(), account_.tail(), account_.pending(), is_urgent()};
 }
 
-void Queue::take(BatchText& batch, LineNumber to, const BatchLimits& limits, WallTime now) {
-  while (true) {
-    Lock lock(mutex_);
-    const LineNumber head = tally_.head();
-    to = std::clamp(to, head, tally_.tail());
-    count_dropped(tally_.lease(to));
-    const std::optional<Millis> max_age = spool_.max_age;
-    lock.unlock();
-
-    const LineNumber fresh = max_age ? first_fresh(head, to, now - *max_age) : head;
-    if (fresh > head) {
-      step_over(fresh, Reason::expired);
-      continue;
-    }
-    read_batch(cursor_, head, to, limits, batch);
-    if (batch.first == head) break;
-    step_over(batch.first, Reason::corrupt);
-  }
-  Lock lock(mutex_);
-  batch_end_ = batch.end;
-  count_dropped(tally_.lease(batch.end));
-  update_room(std::move(lock));
-}
-
-// Stops at a gap too, which has its own reason.
-LineNumber Queue::first_fresh(LineNumber from, LineNumber to, WallTime cutoff) {
-  while (from < to) {
-    const Record* record = cursor_.seek(from);
-    if (record == nullptr || record->header.first > from || record->header.arrival >= cutoff) return from;
-    from = record->header.end();
-  }
-  return to;
-}
-
-bool Queue::take_again(const BatchText& batch, LineNumber from, WallTime now) {
+bool Queue::signal_at(LineNumber tail) {
   const Lock lock(mutex_);
-  if (tally_.head() != from || (spool_.max_age && now - oldest_arrival_ > *spool_.max_age)) return false;
-  count_dropped(tally_.lease(batch.end));
-  return true;
+  signal_at_ = tail;
+  return account_.tail() < tail;
 }
 
-void Queue::step_over(LineNumber end, Reason reason) {
-  const LineNumber dropped_before = log_.extent().dropped_before;
-  commit(end);
-  Lock lock(mutex_);
-  count_dropped(tally_.lease(tally_.head()));
-  count_dropped(tally_.drop_before(dropped_before));  // These are missing for a reason.
-  if (end > tally_.head()) {
-    count_gap({tally_.head(), end - tally_.head()}, reason,
-              reason == Reason::expired ? "older than spool.max_age_ms" : "damaged or missing in the spool");
-    count_dropped(tally_.settle(end));
-  }
-  update_room(std::move(lock));
-}
-
-void Queue::commit(LineNumber end) {
-  log_.commit(end);
-  signals_.log_changed();
-  const std::uint64_t bytes = log_.extent().bytes;
-  std::uint64_t spent = bytes;
-  WallTime arrival = WallClock::now();
-  try {
-    if (const Record* next = cursor_.seek(end)) {
-      std::tie(spent, arrival) = std::pair(next->offset, next->header.arrival);
-    }
-  } catch (const std::system_error& error) {
-    spdlog::debug("{}: {}", name_, error.what());  // Only two gauges depend on it, and take() will say so.
-  }
-  const std::uint64_t bytes_now = log_.extent().bytes;
-  const Lock lock(mutex_);
-  log_bytes_ = bytes_now;
-  spent_bytes_ = spent;
-  oldest_arrival_ = arrival;
-}
-
-std::string Queue::newest_line() {
-  const LineNumber tail = backlog().tail;
-  LogCursor cursor(log_.storage(), [this](LineNumber line) { return log_.segment_from(line); });
-  BatchText batch;
-  read_batch(cursor, tail - 1, tail, {.max_lines = 1}, batch);
-  return std::string(batch.text.view());
-}
-
-void Queue::settle(const Settlement& settlement, BatchLines& text) {
+void Queue::settle(const Settlement& settlement, BatchLines* text) {
+  std::uint64_t refused = 0;
   for (const Refusal& refusal : settlement.refusals) {
+    refused += refusal.count();
     skips_.report({.reason = refusal.reason,
                    .lines = refusal.count(),
                    .exact = !refusal.unsure_count,
                    .detail = refusal.detail,
-                   .sample = trim(text[refusal.lines.front()])});
+                   .sample = trim((*text)[refusal.lines.front()])});
   }
   Lock lock(mutex_);
-  std::uint64_t refused = 0;
   for (const Refusal& refusal : settlement.refusals) {
-    refused += refusal.count();
     stats_.lines_skipped[refusal.reason] += refusal.count();
-    for (const LineRange run : refusal.lines.runs()) {
-      waiters_.lost(run.first, run.end, {refusal.reason, refusal.status, refusal.detail});
-    }
+    waiters_.lost(refusal.lines, {refusal.reason, refusal.status, refusal.detail});
   }
-  const LineNumber end = std::max(settlement.end, tally_.head());
-  stats_.lines_delivered += end - tally_.head() - refused;
-  count_dropped(tally_.settle(end));
+  const std::uint64_t settled = account_.settle_before(settlement.end);
+  assert(settled >= refused);
+  stats_.lines_delivered += settled - refused;
+  unreported_loss_ = {};
+  waiters_.settled_before(account_.head());
   update_room(std::move(lock));
 }
 
-void Queue::count_dropped(Tally::Stretch stretch) {
-  count_gap(stretch, Reason::expired, "dropped to make room, as spool.when_full says");
-  waiters_.settled_before(tally_.head());
+void Queue::hold(LineRange lines) {
+  const Lock lock(mutex_);
+  account_.hold(lines);
 }
 
-void Queue::count_gap(Tally::Stretch stretch, Reason reason, std::string_view detail) {
-  if (stretch.lines == 0) return;
-  stats_.lines_skipped[reason] += stretch.lines;
-  waiters_.lost(stretch.first, stretch.first + stretch.lines, {reason, 0, std::string(detail)});
-  skips_.report({.reason = reason, .lines = stretch.lines, .detail = detail, .stretch = stretch.first});
+void Queue::release(const LineSet& lines) {
+  Lock lock(mutex_);
+  count_dropped(account_.release(lines));
+  update_room(std::move(lock));
+}
+
+void Queue::await_flush(Waiters::Callback callback) {
+  const Lock lock(mutex_);
+  const Fate loss = std::exchange(unreported_loss_, {});
+  waiters_.add({account_.head(), account_.tail()}, Waiters::Until::first_failure, std::move(callback),
+               account_.pending() == 0 ? loss : Fate{});
+  waiters_.settled_before(account_.head());
+}
+
+void Queue::attempt_failed(LineNumber batch_end, const std::string& message) {
+  const Lock lock(mutex_);
+  waiters_.attempt_failed(batch_end, message);
+}
+
+void Queue::count_dropped(const LineSet& lines) {
+  count_lost(lines, Reason::expired, "dropped to make room, as spool.when_full says");
+}
+
+void Queue::count_lost(const LineSet& lines, Reason reason, std::string_view detail) {
+  if (lines.empty()) return;
+  stats_.lines_skipped[reason] += lines.size();
+  unreported_loss_ = {reason, 0, std::string(detail)};
+  waiters_.lost(lines, unreported_loss_);
+  waiters_.settled_before(account_.head());
+  skips_.report({.reason = reason, .lines = lines.size(), .detail = detail, .stretch = lines.front()});
 }
 
 void Queue::update_room(Lock lock) {
   const Room before = room();
-  const std::uint64_t used = tally_.pending() > 0 ? log_bytes_ : 0;
-  const std::uint64_t behind_batch = tally_.tail() - std::max(tally_.head(), batch_end_);
-  room_bytes_ = spool_.drop_oldest ? boundless : static_cast<std::int64_t>(spool_.max_bytes - used);
+  // max_bytes limits the files. What the disk has room for is worked out with the delivered lines in them.
+  const std::uint64_t file_bytes = account_.pending() > 0 ? log_bytes_ : 0;
+  const auto bytes = std::min(static_cast<std::int64_t>(spool_.max_bytes - file_bytes),
+                              static_cast<std::int64_t>(capacity_ - pending_bytes()));
+  const std::uint64_t behind_batch = account_.tail() - std::max(account_.head(), batch_end_);
+  room_bytes_ = spool_.drop_oldest ? boundless : bytes;
   room_lines_ = spool_.on_disk ? boundless : static_cast<std::int64_t>(flush_.max_lines() - behind_batch);
+  segment_bytes_ = SpoolConfig{.max_bytes = capacity_}.segment_bytes();
   const bool grew =
       (before.bytes <= 0 && room_bytes_ > before.bytes) || (before.lines <= 0 && room_lines_ > before.lines);
   lock.unlock();
   if (grew) signals_.room_was_made();
 }
 
+const Queue::Mark& Queue::head_mark() const {
+  return after_drop_.line > oldest_.line && account_.head() >= after_drop_.line ? after_drop_ : oldest_;
+}
+
+std::uint64_t Queue::pending_bytes() const {
+  return account_.pending() == 0 ? 0 : log_bytes_ - std::min(log_bytes_, head_mark().bytes_before);
+}
+
+bool Queue::disk_is_failing() const {
+  return !stats_.spool_error.empty() && clocks_.steady() - disk_failed_at_ < disk_error_lifetime;
+}
+
+bool Queue::is_due() const {
+  return account_.pending() >= flush_.batch_size || is_urgent();
+}
+
 // Waiting for the timer would make a caller wait, block a sender or drop a line.
 bool Queue::is_urgent() const {
-  return tally_.head() < awaited_end_ || log_bytes_ >= spool_.max_bytes / 2 || !stats_.spool_error.empty();
+  return !waiters_.empty() || log_bytes_ >= capacity_ / 2 || disk_is_failing();
 }
 
 }  // namespace spillway

@@ -5,30 +5,35 @@
 
 #include "config/config.hpp"
 #include "ledger/reporter.hpp"
+#include "queue/account.hpp"
 #include "queue/batch_lines.hpp"
+#include "queue/line_clock.hpp"
 #include "queue/refusal.hpp"
 #include "queue/stats.hpp"
-#include "queue/tally.hpp"
 #include "queue/waiters.hpp"
-#include "spool/batch.hpp"
 #include "spool/segment_log.hpp"
 
 namespace spillway {
 
 // One database's spool with the account of its lines: each is delivered, pending or skipped, at every moment.
-// No disk I/O happens under the lock that the counters need.
+// Any thread may call it. Only the calls that say so wait for the disk, and never under the lock.
 class Queue {
  public:
+  // Waits for the disk.
+  Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Reporter& reporter,
+        Clocks clocks = {});
+
+  // They are called on some thread, without the lock.
   struct Signals {
     std::function<void()> lines_need_attention = [] {};  // The first line, a full batch, or a waiting caller.
     std::function<void()> log_changed = [] {};
     std::function<void()> room_was_made = [] {};
   };
-
-  Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Reporter& reporter, Signals signals);
+  // Before any other thread knows the queue.
+  void connect(Signals signals) { signals_ = std::move(signals); }
   void configure(const DatabaseConfig& config);
 
-  QueueStats stats(WallTime now) const;
+  QueueStats stats() const;
   SegmentLog& log() { return log_; }
 
   // ---- For those who add lines.
@@ -44,7 +49,7 @@ class Queue {
     return std::min(RecordBuffer::usual_record_bytes, segment_bytes_.load());
   }
 
-  // Adds lines, all or none. Waits for any other Append to end.
+  // Adds lines, all or none. Waits for the disk, and for any other Append to end.
   class Append {
    public:
     enum class Origin { received, replayed };
@@ -53,79 +58,117 @@ class Queue {
     Append(const Append&) = delete;
     ~Append();
 
-    // Leaves the lines in `records`. If it throws std::system_error, this Append is of no more use.
-    void write(RecordBuffer& records, WallTime now);
-    // The callback is called on some thread, under a lock, and has the lines sent at once.
+    // It only fills in their headers, so the records can go to other queues too.
+    // If it throws std::system_error, this Append is of no more use.
+    void write(RecordBuffer& records);
+    // The callback is called on some thread, under the lock, and has the lines sent at once.
     void publish(Origin origin = Origin::received, Waiters::Callback on_fate = nullptr);
 
    private:
     Queue& queue_;
     std::uint64_t lines_ = 0;
     WallTime arrival_;
+    Instant steady_arrival_;
     bool published_ = false;
   };
 
   // Lines that came while the queue was full, from a sender that cannot be made to wait.
   void count_overflow(std::uint64_t lines, std::string_view sample);
 
-  // ---- For the writer's thread.
+  // ---- For the writer.
 
   struct Backlog {
-    LineNumber head = 0;
+    LineNumber head = 0;  // The oldest pending line.
     LineNumber tail = 0;
     std::uint64_t lines = 0;
-    bool urgent = false;
+    bool urgent = false;  // Someone waits for them, or for their room.
   };
   Backlog backlog() const;
+  // Lines also need attention once the tail is here. False if it is already.
+  bool signal_at(LineNumber tail);
 
-  // Steps over what is too old or missing, then reads a batch of the lines before `to` and leases it.
-  void take(BatchText& batch, LineNumber to, const BatchLimits& limits, WallTime now);
-  // Leases again what is left of that batch, from `from`. False if some of it has expired.
-  bool take_again(const BatchText& batch, LineNumber from, WallTime now);
+  // These wait for the disk, may throw std::system_error, and must come one at a time.
 
-  // First makes it last, with I/O; then counts it, without.
+  // Steps over what is too old or missing, then reads the oldest lines before `end` and holds them.
+  void take(BatchText& batch, LineNumber end, const BatchLimits& limits);
+  // Reads and holds lines further on. It leaves those that are too old or missing to take().
+  void take_ahead(BatchText& batch, LineRange lines, const BatchLimits& limits);
+  // Shows the lines a few at a time. False if some are missing.
+  bool scan(LineRange lines, const std::function<void(std::string_view)>& visit);
+  // Lets the spool forget the lines before `end`. They count as pending until they are settled.
   void commit(LineNumber end);
-  void settle(const Settlement& settlement, BatchLines& text);
 
-  // Empty if it cannot be read.
-  std::string newest_line();
+  // The text is needed only if lines are refused.
+  void settle(const Settlement& settlement, BatchLines* text);
+  // For lines that an earlier run has sent.
+  void hold(LineRange lines);
+  // The lines may expire again.
+  void release(const LineSet& lines);
+
+  // The callback hears, under the lock, what became of the lines that wait now.
+  void await_flush(Waiters::Callback callback);
+  void attempt_failed(LineNumber batch_end, const std::string& message);
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  class Hold;
+
+  // Where a pending line lies, and when it came.
+  struct Mark {
+    LineNumber line = 0;
+    WallTime arrival;
+    std::uint64_t bytes_before = 0;  // The part of the log's size that is no longer needed.
+  };
 
   void write_failed(const std::system_error& error);
-  void published(std::uint64_t lines, WallTime arrival, Append::Origin origin, Waiters::Callback on_fate);
-  void step_over(LineNumber end, Reason reason);
-  void count_gap(Tally::Stretch stretch, Reason reason, std::string_view detail);
-  void count_dropped(Tally::Stretch stretch);
+  void published(const Mark& first, std::uint64_t lines, Instant arrival, Append::Origin origin,
+                 Waiters::Callback on_fate);
+  void follow_log();
+  LogCursor new_cursor();
+  Mark find_mark(LogCursor& cursor, LineNumber line);
+  LineNumber first_fresh(LogCursor& cursor, LineRange lines);
+  void step_over(LineRange lines, Reason reason);
+
+  // These need the lock.
+  void count_dropped(const LineSet& lines);
+  void count_lost(const LineSet& lines, Reason reason, std::string_view detail);
   void update_room(Lock lock);
+  const Mark& head_mark() const;
+  std::uint64_t pending_bytes() const;
+  bool disk_is_failing() const;
+  bool is_due() const;
   bool is_urgent() const;
-  LineNumber first_fresh(LineNumber from, LineNumber to, WallTime cutoff);
 
   const std::string name_;
   const Reporter::Channel skips_;
-  const Signals signals_;
+  const Clocks clocks_;
+  Signals signals_;
   SegmentLog log_;
-  LogCursor cursor_;
+  LogCursor head_cursor_ = new_cursor();
+  LogCursor ahead_cursor_ = new_cursor();
 
   std::atomic<std::int64_t> room_bytes_ = 0;
   std::atomic<std::int64_t> room_lines_ = 0;
   std::atomic<std::size_t> segment_bytes_ = 0;
-  std::atomic<std::uint64_t> drop_beyond_bytes_ = 0;  // 0 without drop_oldest.
 
-  mutable std::mutex mutex_;
+  mutable std::mutex mutex_;  // Guards all that follows. Only the reporter's lock is taken under it.
   std::condition_variable append_ended_;
   bool appending_ = false;
   SpoolConfig spool_;
   FlushPolicy flush_;
-  Tally tally_;
+  Account account_;
+  LineClock line_clock_;
   Waiters waiters_;
+  Fate unreported_loss_;  // Of the lines that were the last to leave, until a flush has heard of it.
   QueueStats stats_;
+  Instant disk_failed_at_;
   LineNumber batch_end_ = 0;
-  LineNumber awaited_end_ = 0;
+  LineNumber signal_at_ = 0;
   std::uint64_t log_bytes_ = 0;
-  std::uint64_t spent_bytes_ = 0;  // The part of log_bytes_ that lies before the head.
-  WallTime oldest_arrival_;
+  Storage::Space disk_space_;
+  std::uint64_t capacity_ = 0;
+  Mark oldest_;      // The head, when it was last looked at.
+  Mark after_drop_;  // The first line that drop_oldest has spared.
 };
 
 }  // namespace spillway

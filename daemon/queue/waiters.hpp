@@ -2,56 +2,54 @@
 
 #include <functional>
 #include <list>
+#include <optional>
 
 #include "ledger/reason.hpp"
-#include "spool/format.hpp"
+#include "queue/line_set.hpp"
 
 namespace spillway {
 
-// The final outcome of some lines: delivered, unless a reason is given.
+// What became of some lines.
 struct Fate {
+  enum class Stage {
+    settled,  // They are delivered, unless a reason is given.
+    failed,   // An attempt failed, and they still wait.
+    blocked,  // An attempt at older lines failed, so not all of these have been tried.
+  };
+
   std::optional<Reason> reason;
   int status = 0;
   std::string message;
+  Stage stage = Stage::settled;
 };
 
-// Those who wait to hear what became of their own lines.
+// Those who wait to hear what became of a range of lines. It has no clock, lock or I/O.
 class Waiters {
  public:
   using Callback = std::function<void(const Fate&)>;
+  enum class Until {
+    settled,        // As a sync write does.
+    first_failure,  // As a flush does.
+  };
 
-  void await(LineNumber first, LineNumber end, Callback callback) {
-    waiters_.push_back({first, end, {}, std::move(callback)});
-  }
+  // Ranges must come in the order of their ends. A loss among them that is known already goes in `fate`.
+  void add(LineRange lines, Until until, Callback callback, Fate fate = {});
+  bool empty() const { return waiters_.empty(); }
 
-  // The first loss among a waiter's lines is the one it hears of.
-  void lost(LineNumber first, LineNumber end, const Fate& fate) {
-    for (Waiter& waiter : waiters_) {
-      if (waiter.first >= end) return;
-      if (first < waiter.end && !waiter.fate.reason) waiter.fate = fate;
-    }
-  }
-
-  void settled_before(LineNumber line) {
-    for (; !waiters_.empty() && waiters_.front().end <= line; waiters_.pop_front()) {
-      waiters_.front().callback(waiters_.front().fate);
-    }
-  }
-
-  // Callers give up in time, but their entries would pile up through a long outage.
-  void forget_all_but(std::size_t newest) {
-    while (waiters_.size() > newest) waiters_.pop_front();
-  }
+  // The first loss among a waiter's lines is the one that it hears of.
+  void lost(const LineSet& lines, const Fate& fate);
+  void settled_before(LineNumber line);
+  void attempt_failed(LineNumber batch_end, const std::string& message);
 
  private:
   struct Waiter {
-    LineNumber first;
-    LineNumber end;
-    Fate fate;
+    LineRange lines;
+    Until until;
     Callback callback;
+    Fate fate;
   };
 
-  std::list<Waiter> waiters_;  // In the order of their lines.
+  std::list<Waiter> waiters_;
 };
 
 }  // namespace spillway

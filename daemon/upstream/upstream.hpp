@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "config/config.hpp"
@@ -7,21 +8,28 @@
 
 namespace spillway {
 
-// The way to one database's server.
-class Upstream {
- public:
-  virtual ~Upstream() = default;
+// Clean lines on their way to a server.
+struct Upload {
+  std::shared_ptr<const DatabaseConfig> database;
+  std::string_view lines;
+  std::shared_ptr<const void> owner;  // Of the lines.
+  // The lines are then let go of once they are sent. So they are not tried on another node, and a refusal
+  // names none of them.
+  bool best_effort = false;
 
-  // Sends clean lines, and blocks until the answer is known. For one thread at a time.
-  virtual Answer write(std::string_view lines, const DatabaseConfig& database) = 0;
-
-  // Lets go of buffers and of a connection that is too old to be used again. For the same thread.
-  virtual void rest() = 0;
-
-  // No request goes on past this time. Any thread may call it.
-  virtual void set_last_moment(Instant moment) = 0;
+  // While a slow link is still taking the body: the share of it that goes in a second.
+  std::function<void(double)> on_progress = [](double) {};
+  std::function<void(Answer)> on_answer;
 };
 
-std::unique_ptr<Upstream> make_http_upstream();
+// The way to a server. For the sender loop, on which it calls back, though never from inside a call.
+class Upstream {
+ public:
+  // Ends the request with an `unavailable` answer, unless it has ended.
+  using Cancel = std::function<void()>;
+
+  virtual ~Upstream() = default;
+  virtual Cancel write(Upload upload) = 0;
+};
 
 }  // namespace spillway

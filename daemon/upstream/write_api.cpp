@@ -36,6 +36,16 @@ std::string target(const DatabaseConfig& database) {
                      parameter("consistency", options.consistency));
 }
 
+bool has_header(const WriteCall& call, std::string_view name) {
+  return std::ranges::any_of(call.headers,
+                             [&](const auto& header) { return boost::iequals(header.first, name); });
+}
+
+std::string proxy_credentials(const ServerUrl& proxy) {
+  if (proxy.user.empty()) return "";
+  return fmt::format("Proxy-Authorization: Basic {}\r\n", base64(proxy.user + ':' + proxy.password));
+}
+
 }  // namespace
 
 WriteCall write_call(const DatabaseConfig& database) {
@@ -48,18 +58,15 @@ WriteCall write_call(const DatabaseConfig& database) {
     }
   }
   const auto set_unless_configured = [&](const char* name, std::string value) {
-    if (std::ranges::none_of(call.headers,
-                             [&](const auto& header) { return boost::iequals(header.first, name); })) {
-      call.headers.emplace_back(name, std::move(value));
-    }
+    if (!has_header(call, name)) call.headers.emplace_back(name, std::move(value));
   };
 
   if (connection.token) {
     const bool bearer = connection.api == Api::v3 || connection.api == Api::victoriametrics;
-    call.secrets.push_back(connection.token.reveal());
+    call.secrets.push_back(connection.token.cached());
     set_unless_configured("Authorization", (bearer ? "Bearer " : "Token ") + call.secrets.back());
   } else if (connection.password || !connection.username.empty()) {
-    const std::string password = connection.password.reveal();
+    const std::string password = connection.password.cached();
     call.secrets.push_back(base64(connection.username + ':' + password));
     set_unless_configured("Authorization", "Basic " + call.secrets.back());
     if (!password.empty()) call.secrets.push_back(password);
@@ -68,6 +75,25 @@ WriteCall write_call(const DatabaseConfig& database) {
   set_unless_configured("Accept-Encoding", "identity");
   set_unless_configured("User-Agent", fmt::format("spillway/{}", version));
   return call;
+}
+
+std::string request_head(const WriteCall& call, const ServerUrl& server,
+                         const std::optional<ServerUrl>& proxy, std::size_t body_bytes) {
+  std::string head = fmt::format("POST {}{} HTTP/1.1\r\nContent-Length: {}\r\n",
+                                 proxy ? server.text() : server.path, call.target, body_bytes);
+  if (!has_header(call, "Host")) {
+    const std::string authority = server.authority();
+    const bool has_usual_port = server.port == (server.tls ? 443 : 80);
+    head +=
+        fmt::format("Host: {}\r\n", has_usual_port ? authority.substr(0, authority.rfind(':')) : authority);
+  }
+  for (const auto& [name, value] : call.headers) head += fmt::format("{}: {}\r\n", name, value);
+  return head + (proxy ? proxy_credentials(*proxy) : "") + "\r\n";
+}
+
+std::string tunnel_head(const ServerUrl& server, const ServerUrl& proxy) {
+  return fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", server.authority(),
+                     proxy_credentials(proxy));
 }
 
 void redact(std::string& message, const WriteCall& call) {

@@ -11,7 +11,14 @@ struct WriteCall {
   std::vector<std::string> secrets;  // Each form in which the request holds one.
 };
 
+// It uses the secrets as they were last read.
 WriteCall write_call(const DatabaseConfig& database);
+
+// With a proxy, the head is addressed to that.
+std::string request_head(const WriteCall& call, const ServerUrl& server,
+                         const std::optional<ServerUrl>& proxy, std::size_t body_bytes);
+// Asks a proxy for a tunnel to the server.
+std::string tunnel_head(const ServerUrl& server, const ServerUrl& proxy);
 
 // Takes the secrets out of a server's words, and cuts them to a size fit for a log.
 void redact(std::string& message, const WriteCall& call);

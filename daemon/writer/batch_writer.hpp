@@ -1,98 +1,110 @@
 #pragma once
 
-#include "base/throttle.hpp"
-#include "queue/queue.hpp"
-#include "spool/dead_letters.hpp"
-#include "upstream/upstream.hpp"
-#include "writer/delivery.hpp"
+#include "writer/actions.hpp"
 #include "writer/schedule.hpp"
 #include "writer/stats.hpp"
 
 namespace spillway {
 
-struct FlushResult {
-  // `blocked`: an older batch failed, so some of the lines have not been tried.
-  enum class Kind { flushed, failed, blocked };
-  Kind kind = Kind::flushed;
-  std::string message;
-};
-
-// Moves one database's lines from its queue to its server. It has no thread and no clock of its own: one
-// thread calls next(), attempt() and rest(), and any thread may call the rest.
+// Moves one database's lines from its queue to its server: event in, action out. It has no clock, lock or
+// I/O; a Sender carries the actions out.
+//
+// Only the *head*, the batch with the oldest pending line, retries, deals with refusals and settles lines.
+// Other batches are sent *ahead* of it, as a best effort. If one is taken, the head later steps over it, and
+// sends again only what older lines may have overwritten. If not, its lines are left for the head.
 class BatchWriter {
  public:
   using Settings = std::shared_ptr<const DatabaseConfig>;
 
-  struct Surroundings {
-    Queue& queue;
-    Upstream& upstream;
-    DeadLetters& dead_letters;
-    std::function<Instant()> now = Clock::now;
-    std::function<WallTime()> wall_now = WallClock::now;
+  BatchWriter(Settings config, Instant now, Random random);
+
+  struct Situation {
+    Instant now;
+    Queue::Backlog backlog;
+    bool has_buffer = false;
+    bool memory_is_short = false;
   };
+  // Ask again after each event, until the action is GetBuffer, Wait or Finish.
+  action::Any next(const Situation& situation);
 
-  BatchWriter(Settings config, Surroundings surroundings, Random random);
+  void loaded(std::shared_ptr<BatchLines> text, std::optional<TimeSpan> span, const Situation& situation);
+  void surveyed(LineRange lines, std::optional<Footprint> footprint);
+  void control_read(std::string line);
+  void settled(Instant now);
+  void load_failed(const Answer& failure, Instant now);
+  void settle_failed(const Answer& failure, Instant now);
+  void uploading(LineNumber batch_end, double share_per_second);
+  void answered(LineNumber batch_end, const Answer& answer, const Situation& situation);
 
-  Action next();
-  // After Send. Blocks until the batch has ended or must wait.
-  void attempt();
-  // Frees what only a busy writer needs.
-  void rest();
-
-  void configure(Settings config);
-  Settings config() const;
-  void set_paused(bool paused);
-  // The callback is called on some thread, under a lock.
-  void flush(std::function<void(const FlushResult&)> callback);
+  void configure(Settings config, Instant now);
+  const Settings& config() const { return config_; }
+  // No new attempt starts until it is configured again.
+  void pause() { paused_ = true; }
+  bool is_paused() const { return paused_; }
+  void cut_delay_short() { schedule_.cut_delay_short(); }
   void stop(Instant deadline);
-  DatabaseStats stats() const;
+
+  WriterStats stats() const;
+  std::vector<SentAhead> sent_ahead() const { return batches_.sent_ahead(); }
+  // Before anything else. The queue must hold the lines.
+  void restore(const SentAhead& sent, const Queue::Backlog& backlog);
 
  private:
-  struct Flush {
-    LineNumber end = 0;
-    FlushResult result;
-    std::function<void(const FlushResult&)> callback;
-  };
-
-  // How an attempt came out.
+  // How the head's attempt came out.
   struct Ending {
     Delivery::Step step = Delivery::Step::done;
-    std::optional<Answer> failure;  // The last.
+    Answer failure;
     Schedule::Cost cost = Schedule::Cost::free;
+    Settlement settlement;
   };
 
-  bool lease_batch(const DatabaseConfig& config);
-  Ending send_batch(const DatabaseConfig& config);
-  void keep_dead_letters(std::span<const Refusal> refusals, const DatabaseConfig& config);
-  void record(const Ending& ending, const Settlement& progress);
-  void answer_flushes(const Ending& ending, const Settlement& progress);
-  void tell(const Ending& ending, WriterState before, const DatabaseConfig& config);
+  std::optional<action::Any> next_request(const Situation& situation);
+  void notice_lost_lines(const Queue::Backlog& backlog);
+  std::optional<action::Any> next_settlement(const Situation& situation);
+  action::Any next_load(const Situation& situation);
+  action::Any load(Lanes::Choice choice, const Situation& situation);
 
-  Surroundings with_;
+  void head_answered(Batch& head, const Answer& answer, Instant now);
+  void best_effort_answered(Batch& batch, const Answer& answer);
+  void end_attempt(Batch& head, Ending ending);
+  void wait_for_retry(Instant now);
+  void back_off(const Ending& ending, LineNumber batch_end, Instant now);
+  void finish_oldest_batch();
+  void release(LineRange lines);
 
-  // The writing thread's own.
-  BatchText batch_;
-  BatchLines lines_{batch_};
-  std::optional<Delivery> delivery_;
-  ServerKnowledge server_;
-  std::size_t settled_lines_ = 0;  // Of batch_.
-  struct Totals {
-    std::uint64_t lines = 0;
-    std::uint64_t bytes = 0;
-    bool flawless = true;
-  };
-  std::optional<Totals> totals_;  // Of the batch under way, which may be read from the spool more than once.
-  Throttle complaints_;
-  bool complained_ = false;
+  Batch* find_head(const Queue::Backlog& backlog);
+  BatchLimits limits() const;
+  Lanes::View view(const Situation& situation) const;
+  bool is_out_of_time(Instant now) const { return deadline_ && now >= *deadline_; }
+  // VictoriaMetrics keeps every copy of a point, so there is no order to keep, and a repeat would do harm.
+  bool keeps_order() const { return config_->connection.api != Api::victoriametrics; }
 
-  mutable std::mutex mutex_;
   Settings config_;
   Schedule schedule_;
+  Lanes lanes_;
+  Batches batches_;
+  ServerKnowledge server_;
+  std::size_t bytes_per_line_ = 1;  // In the last batch.
   WriterStats stats_;
-  std::vector<Flush> flushes_;
+
+  enum class HeadTurn {
+    not_due,
+    due,
+    due_with_care,  // A best-effort request has failed, so the next must be able to deal with the answer.
+  };
+  HeadTurn head_turn_ = HeadTurn::not_due;
   bool paused_ = false;
-  bool finished_ = false;
   std::optional<Instant> deadline_;
+
+  bool awaits_worker_ = false;
+  action::Load loading_;
+  std::optional<Ending> ending_;
+  std::string control_;
+  std::vector<action::Any> notices_;  // Releases and reports that are yet to be handed out.
+
+  LineNumber settled_end_ = 0;
+  // The server may have stored lines that are no longer held. If they expire, they cannot be compared.
+  bool unheld_lines_were_sent_ = false;
 };
 
 }  // namespace spillway

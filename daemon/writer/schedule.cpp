@@ -28,9 +28,9 @@ void Schedule::set_policy(const FlushPolicy& policy, Instant now) {
   timer_ = std::min(timer_, now + policy.interval + policy.jitter);
 }
 
-Action Schedule::next(Instant now, Waiting waiting) {
+Schedule::Verdict Schedule::next(Instant now, Waiting waiting) {
   if (stop_) return next_while_stopping(now, waiting);
-  if (is_retrying()) return now < retry_at_ ? Action(WaitUntil{retry_at_}) : Send{};
+  if (is_retrying()) return now < retry_at_ ? Verdict(WaitUntil{retry_at_}) : Send{};
   if (waiting.lines == 0) {
     idle_ = true;
     return Idle{};
@@ -42,7 +42,7 @@ Action Schedule::next(Instant now, Waiting waiting) {
   return Send{};
 }
 
-Action Schedule::next_while_stopping(Instant now, Waiting waiting) {
+Schedule::Verdict Schedule::next_while_stopping(Instant now, Waiting waiting) {
   if (waiting.lines == 0 || now >= stop_->deadline || (stop_->failed && !stop_->persist)) return Finished{};
   if (is_retrying() && stop_->failed && now < retry_at_) {
     return WaitUntil{std::min(retry_at_, stop_->deadline)};

@@ -9,20 +9,20 @@ namespace spillway {
 
 using Random = std::minstd_rand;
 
-struct Send {};
-struct WaitUntil {
-  Instant time;
-};
-struct Idle {};
-struct Finished {};
-using Action = std::variant<Send, WaitUntil, Idle, Finished>;
-
 // Of retry `retry`, counted from 1.
 Millis retry_delay(const FlushPolicy& policy, std::uint64_t retry, Random& random);
 
 // Decides when a database's next attempt is due. It has no clock, lock or I/O.
 class Schedule {
  public:
+  struct Send {};
+  struct WaitUntil {
+    Instant time;
+  };
+  struct Idle {};
+  struct Finished {};
+  using Verdict = std::variant<Send, WaitUntil, Idle, Finished>;
+
   struct Waiting {
     std::uint64_t lines = 0;
     bool urgent = false;  // Someone waits for them, or for their room.
@@ -32,9 +32,11 @@ class Schedule {
   void set_policy(const FlushPolicy& policy, Instant now);
 
   // Ask only between attempts. After Send, call batch_ended() or attempt_failed().
-  Action next(Instant now, Waiting waiting);
+  Verdict next(Instant now, Waiting waiting);
 
   void batch_ended();
+  // Some of its lines are settled, so the delays start again.
+  void made_progress() { failures_ = 0; }
   // An attempt that is held back by a misconfiguration uses up no retry.
   enum class Cost { one_retry, free };
   void attempt_failed(Instant now, Millis retry_after, Cost cost);
@@ -54,7 +56,7 @@ class Schedule {
     bool failed = false;
   };
 
-  Action next_while_stopping(Instant now, Waiting waiting);
+  Verdict next_while_stopping(Instant now, Waiting waiting);
   void restart_timer(Instant from);
 
   FlushPolicy policy_;

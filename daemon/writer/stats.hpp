@@ -35,7 +35,6 @@ struct Failure {
 };
 
 struct WriterStats {
-  static constexpr std::array<double, 9> seconds{0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30};
   static constexpr std::array<double, 7> lines{1, 10, 100, 1000, 5000, 20000, 50000};
 
   WriterState state = WriterState::idle;
@@ -43,13 +42,19 @@ struct WriterStats {
   std::uint64_t total_errors = 0;
   std::uint64_t total_bytes = 0;
   std::uint64_t total_retries = 0;
-  std::optional<WallTime> last_success;
-  std::optional<Failure> last_error;
-  Histogram request_seconds{seconds};
+  std::uint64_t requests_in_flight = 0;
   Histogram batch_lines{lines};
 };
 
-struct DatabaseStats : QueueStats, WriterStats {
+struct RequestStats {
+  static constexpr std::array<double, 9> seconds{0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30};
+
+  std::optional<WallTime> last_success;
+  std::optional<Failure> last_error;
+  Histogram request_seconds{seconds};
+};
+
+struct DatabaseStats : QueueStats, WriterStats, RequestStats {
   std::uint64_t dead_letters = 0;
   std::uint64_t dead_letters_evicted = 0;
   std::uint64_t dead_letters_unsure = 0;

@@ -29,7 +29,7 @@ TEST_CASE_FIXTURE(Rig, "every flush restarts the timer, whatever caused it") {
   add(1);
   run_for(1300ms);
   add(1);
-  writer->flush([](const FlushResult&) {});
+  writer->flush([](const Fate&) {});
   run_for(0ms);
   add(1);
   run_for(5s);
@@ -75,19 +75,19 @@ TEST_CASE_FIXTURE(Rig, "after a slow batch the next goes at once if its timer ha
 }
 
 TEST_CASE_FIXTURE(Rig, "an explicit flush takes what waits now, and is answered after its first attempt") {
-  std::optional<FlushResult::Kind> result;
+  std::optional<Fate::Stage> result;
   add(3);
-  writer->flush([&](const FlushResult& outcome) { result = outcome.kind; });
+  writer->flush([&](const Fate& outcome) { result = outcome.stage; });
   CHECK_FALSE(result);
   run_for(0ms);
-  CHECK(result == FlushResult::Kind::flushed);
+  CHECK(result == Fate::Stage::settled);
   CHECK(accepted == lines_numbered(0, 3));
 }
 
 TEST_CASE_FIXTURE(Rig, "an explicit flush cuts a retry delay short, and says whose attempt failed") {
-  std::vector<FlushResult::Kind> results;
+  std::vector<Fate::Stage> results;
   const auto flush = [&] {
-    writer->flush([&](const FlushResult& outcome) { results.push_back(outcome.kind); });
+    writer->flush([&](const Fate& outcome) { results.push_back(outcome.stage); });
     run_for(10ms);
   };
   answer_with(unavailable);
@@ -97,10 +97,24 @@ TEST_CASE_FIXTURE(Rig, "an explicit flush cuts a retry delay short, and says who
   flush();
   answer_with(written);
   flush();
-  CHECK(results ==
-        std::vector{FlushResult::Kind::failed, FlushResult::Kind::blocked, FlushResult::Kind::flushed});
+  CHECK(results == std::vector{Fate::Stage::failed, Fate::Stage::blocked, Fate::Stage::settled});
   CHECK(request_times() == Times{0, 10, 20, 20});
   CHECK(accepted == lines_numbered(0, 6));
+}
+
+TEST_CASE_FIXTURE(Rig, "a flush does not call lines flushed that have expired") {
+  config.spool.max_age = 5s;
+  SUBCASE("before it") {}
+  SUBCASE("by it") {
+    config.flush.base_retry_delay = 20s;
+  }
+  answer_with(unavailable);
+  add(10);
+  run_for(10s);
+  std::optional<Fate> fate;
+  writer->flush([&](const Fate& outcome) { fate = outcome; });
+  run_for(0ms);
+  CHECK(fate.value().reason == Reason::expired);
 }
 
 TEST_CASE_FIXTURE(Rig, "a sync write takes what waits now, and hears the final outcome of its own lines") {

@@ -50,6 +50,48 @@ TEST_CASE_FIXTURE(Rig,
   CHECK(reporter.stats().counted == 1);
 }
 
+TEST_CASE_FIXTURE(Rig, "with drop_oldest, that age is the one of the oldest line that is left") {
+  config.spool = {.max_bytes = 4_KiB, .drop_oldest = true};
+  answer_with(unavailable);
+  add(10);
+  run_for(10min);
+  while (added < 1000) add(10);
+  elapsed += 5ms;
+  CHECK(stats().oldest_pending_ms == 5);
+}
+
+TEST_CASE_FIXTURE(Rig, "a step of the wall clock expires nothing, and lines still expire in their time") {
+  config.spool.max_age = 1h;
+  clock_step = 20'000 * 24h;
+  answer_with(unavailable);
+  add(10);
+  run_for(20min);
+  SUBCASE("forwards") {
+    clock_step += 2000 * 24h;
+  }
+  SUBCASE("backwards") {
+    clock_step -= 24h;
+  }
+  add(10);
+  run_for(30min);
+  CHECK(stats().lines_pending == 20);
+  CHECK(stats().oldest_pending_ms == 50 * 60'000);
+  run_for(20min);
+  CHECK(stats().lines_pending == 10);
+}
+
+TEST_CASE_FIXTURE(Rig, "lines from a run whose clock was never set are as old as the present run") {
+  config.spool.max_age = 1h;
+  answer_with(unavailable);
+  add(10);
+  clock_step = 20'000 * 24h;
+  start();
+  run_for(50min);
+  CHECK(stats().lines_pending == 10);
+  run_for(20min);
+  CHECK(stats().lines_pending == 0);
+}
+
 TEST_CASE_FIXTURE(Rig, "lines do not expire during an attempt") {
   config.spool = {.max_bytes = 4_KiB, .drop_oldest = true};
   Answer first_answer = written;

@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Outage, "a stop tries what remains once, without delay") {
   run_for(50ms);
   writer->stop(Instant(elapsed + 5s));
   run_for(0ms);
-  CHECK(finished);
+  CHECK(writer->is_finished());
   CHECK(request_times() == Times{0, 50});
   CHECK(stats().lines_pending == 10);
 }
@@ -110,7 +110,7 @@ TEST_CASE_FIXTURE(Outage, "an ephemeral spool keeps trying until the deadline") 
   add(1);
   writer->stop(Instant(700ms));
   run_for(1s);
-  CHECK(finished);
+  CHECK(writer->is_finished());
   CHECK(request_times() == Times{0, 200, 400, 600});
 }
 

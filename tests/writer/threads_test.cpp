@@ -1,6 +1,4 @@
-#include <thread>
-
-#include "queue/syncer.hpp"
+#include "net/threads.hpp"
 #include "writer/rig.hpp"
 
 namespace spillway::test {
@@ -9,21 +7,23 @@ namespace {
 // Takes every line, and checks that their numbers only grow.
 class OrderlyServer final : public Upstream {
  public:
-  Answer write(std::string_view body, const DatabaseConfig& /*database*/) override {
-    for (const std::string_view line : split_lines(body)) {
+  explicit OrderlyServer(Loop& loop) : loop_(loop) {}
+
+  Cancel write(Upload upload) override {
+    for (const std::string_view line : split_lines(upload.lines)) {
       in_order = in_order && line > last_;
       last_ = line;
       ++lines;
     }
-    return written;
+    loop_.post([on_answer = upload.on_answer] { on_answer(written); });
+    return [] {};
   }
-  void rest() override {}
-  void set_last_moment(Instant /*moment*/) override {}
 
   std::uint64_t lines = 0;
   bool in_order = true;
 
  private:
+  Loop& loop_;
   std::string last_;
 };
 
@@ -34,40 +34,42 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
   SUBCASE("dropping the oldest") {
     config.spool.drop_oldest = true;
   }
+  config.max_in_flight = 1;
   Reporter reporter(100, 1h);
-  Syncer syncer(1ms);
-  Queue queue(config, memory_storage(), reporter, {.log_changed = [&] { syncer.note_change(); }});
-  OrderlyServer server;
-  DeadLetters dead_letters(memory_storage());
-  BatchWriter writer(std::make_shared<DatabaseConfig>(config), {queue, server, dead_letters}, Random(1));
-  {
-    const std::jthread syncing([&](const std::stop_token& stop) { syncer.run(queue.log(), "db", stop); });
-    const std::jthread writing([&](const std::stop_token& stop) {
-      while (!stop.stop_requested()) {
-        std::holds_alternative<Send>(writer.next()) ? writer.attempt() : writer.rest();
-      }
-    });
-    const std::jthread appending([&] {
+  Threads threads;
+  const auto queue = std::make_shared<Queue>(config, memory_storage(), reporter);
+  const auto server = std::make_shared<OrderlyServer>(threads.sender);
+  const auto settings = std::make_shared<DatabaseConfig>(config);
+  const auto sender = std::make_shared<Sender>(
+      settings,
+      Sender::Dependencies{queue, std::make_shared<DeadLetters>(memory_storage()),
+                           std::make_shared<BufferPool>(), threads.sender, threads.reads, threads.reads,
+                           [&](auto&) { return server; }, std::bind_front(&Loop::post_at, &threads.sender)},
+      Random(1));
+  queue->connect({.lines_need_attention = [&] { threads.sender.post([&] { sender->look_at_queue(); }); }});
+  sender->configure(settings);
+
+  const std::jthread appending([&] {
+    for (LineNumber line = 0; line < lines;) {
+      while (queue->is_full()) std::this_thread::yield();
       RecordBuffer records;
-      for (LineNumber line = 0; line < lines;) {
-        while (queue.is_full()) std::this_thread::yield();
-        for (int count = 0; count < 9; ++count) records.add_line(line_numbered(line++));
-        Queue::Append append(queue);
-        append.write(records, WallClock::now());
-        append.publish();
-        records.clear();
-      }
-    });
-    for (DatabaseStats stats; stats.lines_received < lines || stats.lines_pending > 0;
-         std::this_thread::yield()) {
-      stats = writer.stats();
-      CHECK(stats.lines_received ==
-            stats.lines_delivered + stats.lines_pending + stats.lines_skipped[Reason::expired]);
+      for (int count = 0; count < 9; ++count) records.add_line(line_numbered(line++));
+      Queue::Append append(*queue);
+      append.write(records);
+      append.publish();
     }
+  });
+  for (DatabaseStats stats; stats.lines_received < lines || stats.lines_pending > 0;
+       std::this_thread::yield()) {
+    queue->log().sync();
+    stats = sender->stats();
+    CHECK(stats.lines_received ==
+          stats.lines_delivered + stats.lines_pending + stats.lines_skipped[Reason::expired]);
   }
-  CHECK(server.in_order);
-  CHECK(server.lines == writer.stats().lines_delivered);
-  CHECK((config.spool.drop_oldest || server.lines == lines));
+  threads.stop();
+  CHECK(server->in_order);
+  CHECK(server->lines == sender->stats().lines_delivered);
+  CHECK((config.spool.drop_oldest || server->lines == lines));
 }
 
 }  // namespace

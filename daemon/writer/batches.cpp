@@ -1,0 +1,144 @@
+#include "writer/batches.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace spillway {
+namespace {
+
+// Beyond this many hashes, a batch is rather sent again whole.
+constexpr std::size_t max_known_points = 1'000'000;
+
+}  // namespace
+
+LineSet Batch::lines_to_send() const {
+  if (!overwritten) return LineSet(lines);
+  LineSet again;
+  for (LineNumber line = lines.first; line < lines.end; ++line) {
+    if (std::ranges::binary_search(*overwritten, Point((*text)[line]).hash())) again.add(line);
+  }
+  return again;
+}
+
+Batch* Batches::find(Batch::State state) {
+  const auto found = std::ranges::find(batches_, state, [](const auto& entry) { return entry.second.state; });
+  return found == batches_.end() ? nullptr : &found->second;
+}
+
+Batch& Batches::add(Batch batch) {
+  assert(!batch.lines.empty() && first_gap(batch.lines.first, batch.lines.end).first == batch.lines);
+  return batches_.emplace(batch.lines.end, std::move(batch)).first->second;
+}
+
+Batch Batches::remove(LineNumber end) {
+  return std::move(batches_.extract(end).mapped());
+}
+
+std::pair<LineRange, std::size_t> Batches::first_gap(LineNumber from, LineNumber tail) const {
+  std::size_t before = 0;
+  for (const auto& [end, batch] : batches_) {
+    if (batch.lines.first > from) return {{from, std::min(batch.lines.first, tail)}, before};
+    from = std::max(from, end);
+    ++before;
+  }
+  return {{std::min(from, tail), tail}, before};
+}
+
+std::uint64_t Batches::lines(bool only_sent) const {
+  std::uint64_t count = 0;
+  for (const auto& [end, batch] : batches_) {
+    if (!only_sent || batch.state == Batch::State::sent) count += batch.lines.size();
+  }
+  return count;
+}
+
+void Batches::merge_with_previous(LineNumber end, const BatchLimits& limits) {
+  Batch& later = at(end);
+  const auto found = batches_.find(later.lines.first);
+  if (found == batches_.end() || found == batches_.begin()) return;
+  const Batch& earlier = found->second;
+  const bool are_alike = earlier.is_delivered() && later.is_delivered() && earlier.span && later.span;
+  const bool fit = earlier.total_lines + later.total_lines <= limits.max_lines &&
+                   earlier.total_bytes + later.total_bytes <= limits.max_bytes;
+  if (!are_alike || !fit || later.sent_at <= earlier.answered_at) return;
+  later.lines.first = earlier.lines.first;
+  later.total_lines += earlier.total_lines;
+  later.total_bytes += earlier.total_bytes;
+  later.sent_at = earlier.sent_at;
+  later.span->add(*earlier.span);
+  later.points.reset();
+  batches_.erase(found);
+}
+
+std::vector<Batch*> Batches::exposed() {
+  const Batch& first = oldest();
+  std::vector<Batch*> found;
+  for (auto& [end, later] : batches_) {
+    const bool is_apart = first.span && later.span && !first.span->overlaps(*later.span);
+    if (&later != &first && later.overwritten && later.sent_at <= first.answered_at && !is_apart) {
+      found.push_back(&later);
+    }
+  }
+  return found;
+}
+
+std::optional<LineRange> Batches::next_survey() {
+  std::size_t known_points = 0;
+  for (const auto& [end, batch] : batches_) known_points += batch.points ? batch.points->size() : 0;
+  for (Batch* later : exposed()) {
+    if (!oldest().points) return oldest().lines;
+    if (later->points) continue;
+    if (known_points < max_known_points) return later->lines;
+    later->overwritten.reset();
+  }
+  return std::nullopt;
+}
+
+void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
+  const auto found = batches_.find(end);
+  if (found == batches_.end()) return;  // Its request has failed meanwhile.
+  Batch& batch = found->second;
+  if (!footprint) {
+    for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) later->overwritten.reset();
+  } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
+    batch.span = footprint->span;
+    batch.points = std::move(footprint->points);
+  }
+}
+
+void Batches::compare_with_oldest() {
+  for (Batch* later : exposed()) {
+    PointHashes common;
+    std::ranges::set_intersection(oldest().points.value(), later->points.value(), std::back_inserter(common));
+    PointHashes all;
+    std::ranges::set_union(*later->overwritten, common, std::back_inserter(all));
+    later->overwritten = std::move(all);
+  }
+}
+
+void Batches::distrust_all() {
+  for (auto& [end, batch] : batches_) {
+    if (!batch.delivery) batch.overwritten.reset();
+  }
+}
+
+std::vector<SentAhead> Batches::sent_ahead() const {
+  std::vector<SentAhead> sent;
+  for (const auto& [end, batch] : batches_) {
+    if (batch.is_delivered() && batch.span) sent.push_back({batch.lines, batch.total_bytes, *batch.span});
+  }
+  return sent;
+}
+
+// It counts as sent before everything else, so every older line is compared with it.
+void Batches::restore(const SentAhead& sent) {
+  add({.lines = sent.lines,
+       .lane = Batch::Lane::fresh,
+       .state = Batch::State::sent,
+       .total_lines = sent.lines.size(),
+       .total_bytes = sent.bytes,
+       .span = sent.span,
+       .overwritten = PointHashes()});
+}
+
+}  // namespace spillway
