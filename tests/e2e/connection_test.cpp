@@ -129,6 +129,32 @@ TEST_CASE("a connection is reused, and one that the server closed costs no retry
   CHECK(daemon.database("total_retries") == 0);
 }
 
+TEST_CASE("databases on one TLS server share its sockets, and so one handshake") {
+  const FakeUpstream upstream(certificates().server("server"));
+  const Daemon daemon(fmt::format(R"(
+listeners: [{{listen: "http://127.0.0.1:0"}}]
+connections: {{main: {{url: "{}", tls: {{{}}}}}}}
+databases: {{"*": {{connection: main}}}}
+)",
+                                  upstream.url(), trusting("ca")));
+  for (int index = 0; index < 40; ++index) {
+    const std::string target = fmt::format("/write?db=d{}&sync=true", index);
+    REQUIRE(http_call("POST", daemon.address(), target, "m v=1 1").status == 204);
+  }
+  CHECK(upstream.requests().front().connection == upstream.requests().back().connection);
+}
+
+TEST_CASE("a replaced certificate authority is used without a reload") {
+  const FakeUpstream upstream(certificates().server("server"));
+  const TempDirectory folder;
+  write_file(folder / "ca.pem", read_file(certificates() / "other-ca.pem"));
+  const Daemon daemon({.url = upstream.url(), .connection = "tls: {ca_file: " + folder / "ca.pem" + "}"});
+  enqueue(daemon, numbered_lines(1));
+  daemon.wait_for_log("certificate failed verification");
+  write_file(folder / "ca.pem", read_file(certificates() / "ca.pem"));
+  daemon.wait_for_database("lines_delivered", 1);
+}
+
 TEST_CASE("a token file is followed through a swapped symlink, and an empty one keeps the old token") {
   const TempDirectory secrets;
   const auto publish = [&](const std::string& version, const std::string& content) {
