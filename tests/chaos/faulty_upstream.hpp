@@ -13,6 +13,7 @@ namespace spillway::test::chaos {
 
 enum class Fault {
   none,
+  slow,  ///< Every request succeeds after a while, so concurrent ones are committed in any order.
   down,
   hang,
   reset,
@@ -22,11 +23,22 @@ enum class Fault {
   busy,
   throttle,
   unauthorized,
+  web_page,
   too_large
 };
 
+struct ServiceRecord {
+  /// How often each answer was given.
+  std::map<std::string, std::size_t> answers;
+  /// Requests that were open together with another for the same database.
+  std::size_t overlapped = 0;
+  /// Those of them that were served after one that came later.
+  std::size_t overtaken = 0;
+};
+
 /// An InfluxDB 1.x that goes through spells of faults, and tells the judge what it saw and stored.
-/// At all times it refuses the conflicting and the unparsable lines with a partial write.
+/// At all times it refuses the flawed lines with a partial write. It never commits a request that its
+/// client has abandoned, since no client could keep order against that.
 class FaultyUpstream {
  public:
   FaultyUpstream(Judge& judge, Dice dice);
@@ -37,14 +49,21 @@ class FaultyUpstream {
   void tick();
   void heal() { begin(Fault::none); }
 
-  /// How often each answer was given. Ends the service.
-  std::map<std::string, std::size_t> finish();
+  /// Ends the service.
+  ServiceRecord finish();
 
  private:
   void begin(Fault fault);
   Answer serve(const Request& request);
-  Fault fault_for(const Request& request, const std::string& database);
+  std::chrono::milliseconds queueing_time();
+  void note_overlap(const Request& request, const std::string& database);
+  Fault fault_for(const Request& request);
   Answer commit(const std::string& database, const std::vector<std::string_view>& lines);
+
+  struct Timeline {
+    std::chrono::steady_clock::time_point latest_arrival;
+    std::chrono::steady_clock::time_point latest_service;
+  };
 
   Judge& judge_;
   Dice spell_dice_;
@@ -53,10 +72,11 @@ class FaultyUpstream {
 
   // These belong to the server's thread.
   Dice request_dice_;
-  std::map<std::string, std::size_t> newest_connection_;
-  std::map<std::string, std::size_t> answers_;
+  std::map<std::string, Timeline> timelines_;
+  ServiceRecord record_;
 
-  FakeUpstream server_{{.record = false}};
+  FakeUpstream server_{
+      {.record = false, .queueing_time = [this](const Request&) { return queueing_time(); }}};
 };
 
 }  // namespace spillway::test::chaos

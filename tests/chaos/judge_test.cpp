@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t tcp = 0;
 constexpr std::size_t udp = 2;
+constexpr std::size_t lossy = 8;
+static_assert(sources[lossy].database == lossy_database);
 constexpr std::size_t untimed = 5;
 
 /// Ten lines were sent, of which 1, 2, 4 and 8 are values of one point.
@@ -64,7 +66,7 @@ TEST_CASE("the judge allows gaps in UDP, but not fewer lines than were spooled")
 TEST_CASE_FIXTURE(Hearing, "the judge accepts a dead letter only if the upstream refused it") {
   judge.spooled(sent, 2);
   judge.blamed({tcp, 0});
-  for (const std::size_t number : {0, 1}) judge.dead_letter("tcp", line(number));
+  for (const std::size_t number : {0, 1}) judge.dead_letter("tcp", line(number), Certainty::sure);
   CHECK(findings() == "1 discarded");
 }
 
@@ -97,6 +99,103 @@ TEST_CASE_FIXTURE(Hearing, "the judge notices a stamp that changed") {
 TEST_CASE_FIXTURE(Hearing, "the judge notices a stamp that is no time of arrival") {
   store(stamped(std::chrono::hours(-1)));
   CHECK(findings() == "1 misstamped");
+}
+
+TEST_CASE_FIXTURE(Hearing, "the judge knows a point whatever the order of its tags") {
+  REQUIRE(line(1).substr(0, line(1).find(' ')) != line(8).substr(0, line(8).find(' ')));
+  store({8, 1});
+  CHECK(findings() == "1 stale");
+}
+
+TEST_CASE_FIXTURE(Hearing, "the judge allows lines out of order, if the last value comes last") {
+  judge.spooled(sent, 5);
+  store({4, 3, 0, 1, 2, 4});
+  CHECK(findings().empty());
+}
+
+TEST_CASE_FIXTURE(Hearing, "the judge counts a repeated line as one delivered line") {
+  store({0, 1, 1});
+  judge.counted("tcp", {.delivered = 2});
+  judge.counted("tcp", {.delivered = 3});
+  CHECK(findings() == "1 false delivered");
+}
+
+TEST_CASE_FIXTURE(Hearing, "after a kill a line is delivered again only if it is stored again") {
+  store({0, 1});
+  judge.counted("tcp", {});
+  judge.life_ended(Ending::killed);
+  store({0});
+  judge.counted("tcp", {.recovered = 2, .delivered = 1});
+  judge.counted("tcp", {.recovered = 2, .delivered = 2});
+  CHECK(findings() == "1 false delivered");
+}
+
+TEST_CASE_FIXTURE(Hearing, "after a stop the lines that were stored but not counted may count unsent") {
+  store({0, 1, 2});
+  judge.counted("tcp", {.delivered = 1});
+  judge.life_ended(Ending::stopped);
+  judge.counted("tcp", {.recovered = 9, .delivered = 2});
+  judge.counted("tcp", {.recovered = 9, .delivered = 3});
+  CHECK(findings() == "1 false delivered");
+}
+
+TEST_CASE_FIXTURE(Hearing, "the judge notices a lifetime total that counts a repeated batch twice") {
+  store({0, 1});
+  judge.life_ended(Ending::killed);
+  store({0, 1});
+  judge.counted("tcp", {.delivered = 2, .lifetime_delivered = 2});
+  judge.counted("tcp", {.delivered = 2, .lifetime_delivered = 4});
+  CHECK(findings() == "1 false delivered");
+}
+
+TEST_CASE_FIXTURE(Hearing, "the judge allows one rejected line for each that was refused in that life") {
+  for (int life = 0; life < 2; ++life) {
+    judge.blamed({tcp, 0});
+    judge.blamed({tcp, 0});
+    judge.counted("tcp", {.rejected = 1});
+    judge.counted("tcp", {.rejected = 2});
+    judge.life_ended(Ending::killed);
+  }
+  CHECK(findings() == "2 false rejected");
+}
+
+TEST_CASE_FIXTURE(Hearing, "a stored line may only be an unsure letter, and only after a partial write") {
+  store({0, 1, 3});
+  judge.suspected({tcp, 0});
+  judge.suspected({tcp, 1});
+  judge.dead_letter("tcp", line(0), Certainty::unsure);
+  judge.dead_letter("tcp", line(1), Certainty::sure);
+  judge.dead_letter("tcp", line(3), Certainty::unsure);
+  CHECK(findings() == "2 slandered");
+}
+
+TEST_CASE_FIXTURE(Hearing, "an unsure letter keeps a refused line, and is counted apart") {
+  judge.spooled(sent, 1);
+  judge.blamed({tcp, 0});
+  judge.dead_letter("tcp", line(0), Certainty::unsure);
+  judge.letters_counted("tcp", Certainty::unsure, 1);
+  judge.letters_counted("tcp", Certainty::sure, 1);
+  CHECK(findings() == "1 false letters");
+}
+
+TEST_CASE("the judge allows drop_oldest to lose only what it counts as expired") {
+  Hearing hearing(lossy);
+  hearing.judge.spooled(hearing.sent, 10);
+  hearing.store({6, 7, 8, 9});
+  hearing.judge.counted(lossy_database, {.received = 10, .delivered = 4, .expired = 4});
+  hearing.judge.life_ended(Ending::stopped);
+  CHECK(hearing.findings() == "2 lost");
+}
+
+TEST_CASE("the judge allows for lines that expired between the last reply and a kill") {
+  Hearing hearing(lossy);
+  hearing.judge.spooled(hearing.sent, 10);
+  hearing.judge.counted(lossy_database, {.received = 7, .pending = 7});
+  hearing.judge.life_ended(Ending::killed);
+  hearing.store({7, 8, 9});
+  hearing.judge.counted(lossy_database, {.recovered = 4, .delivered = 3});
+  hearing.judge.life_ended(Ending::stopped);
+  CHECK(hearing.findings() == "1 lost");
 }
 
 }  // namespace

@@ -4,17 +4,21 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <set>
 
 #include "chaos/faulty_upstream.hpp"
+#include "chaos/log_pipe.hpp"
 #include "chaos/traffic.hpp"
 #include "support/daemon.hpp"
+#include "support/disk_stall.hpp"
 
 namespace spillway::test::chaos {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Small spools, so that segments are freed and reused all the time. That of `tcp` often fills.
+// Small spools, so that segments are freed and reused all the time. Those of `tcp` and `lossy` often fill.
+// The judge needs every dead letter, so none is evicted.
 std::string configuration(const std::string& url) {
   return R"(listeners:
   - {listen: "tcp://127.0.0.1:0", database: tcp}
@@ -29,15 +33,39 @@ defaults:
   base_retry_delay_ms: 5
   max_retry_delay_ms: 80
   shutdown_ms: 500
+  dead_letter_bytes: 4GiB
   write_opts: {timeout_ms: 300}
 databases:
   tcp: {spool: {max_bytes: 128KiB}}
   unix: {spool: {max_bytes: 2MiB, fsync: interval}, write_opts: {gzip: true}}
   udp: {spool: {max_bytes: 2MiB}}
   unixgram: {spool: {max_bytes: 2MiB}}
+  lossy: {spool: {max_bytes: 128KiB, when_full: drop_oldest}}
+  "*": {spool: {max_bytes: 2MiB}}
 connections:
   main: {url: ")" +
          url + "\"}\n";
+}
+
+std::set<std::string> database_names() {
+  std::set<std::string> names;
+  for (const Source& source : sources) names.emplace(source.database);
+  return names;
+}
+
+// So that the judge can also hear a build that lacks some counters.
+std::int64_t number_or_zero(const Json& json, const std::string& path) {
+  return json.has(path) ? json[path].number() : 0;
+}
+
+Counters counters_of(const Json& database) {
+  return {.recovered = database["lines_recovered"].number(),
+          .received = database["lines_received"].number(),
+          .delivered = database["lines_delivered"].number(),
+          .pending = database["lines_pending"].number(),
+          .rejected = database["lines_skipped/rejected"].number(),
+          .expired = database["lines_skipped/expired"].number(),
+          .lifetime_delivered = number_or_zero(database, "lifetime/lines_delivered")};
 }
 
 class Trial {
@@ -47,44 +75,76 @@ class Trial {
   /// Returns whether the judge found nothing.
   bool run(std::chrono::seconds duration) {
     for (const auto end = Clock::now() + duration; Clock::now() < end;) live_and_die();
-    heal();
-    read_dead_letters();
-    fmt::print("{} kills, {} stops, {} replies from /stats\nupstream answers:", kills_, stops_, replies_);
-    for (const auto& [answer, count] : upstream_.finish()) fmt::print(" {} x{}", answer, count);
+    read_dead_letters(heal());
+    const ServiceRecord service = upstream_.finish();
+    fmt::print("{} kills, {} stops, {} stalls of the disk and {} of the log, {} replies from /stats\n",
+               kills_, stops_, disk_stalls_, log_stalls_, replies_);
+    fmt::print("{} requests overlapped another, and {} were overtaken\nupstream answers:", service.overlapped,
+               service.overtaken);
+    for (const auto& [answer, count] : service.answers) fmt::print(" {} x{}", answer, count);
     return announce(judge_.conclude());
   }
 
  private:
   void live_and_die() {
+    judge_.life_ended(live());
+    disk_.end();
+    log_.stall({});
+  }
+
+  Ending live() {
     daemon_.start();
     Traffic traffic(stats(), judge_, dice_);
-    const auto end = Clock::now() + dice_.milliseconds(20, 2000);
+    const auto end = Clock::now() + dice_.milliseconds(20, dice_.one_in(3) ? 4000 : 2000);
     // The kill follows the last reply at once, to catch lines that were counted before they were safe.
     do {
       upstream_.tick();
+      stall_now_and_then();
       std::this_thread::sleep_for(dice_.milliseconds(1, 40));
       traffic.observe(stats());
     } while (Clock::now() < end);
 
     traffic.stop();
-    if (kills_ > 0 && dice_.one_in(8)) {
-      daemon_.stop();
-      ++stops_;
-    } else {
+    if (kills_ == 0 || !dice_.one_in(8)) {
       daemon_.kill();
       ++kills_;
+      return Ending::killed;
+    }
+    disk_.end();  // Else lines that are not yet spooled could be given up, which changes the exit code.
+    daemon_.stop();
+    ++stops_;
+    return Ending::stopped;
+  }
+
+  void stall_now_and_then() {
+    if (dice_.one_in(100)) {
+      log_.stall(dice_.milliseconds(200, 1500));
+      ++log_stalls_;
+    }
+    if (dice_.one_in(100)) {
+      disk_.set(dice_.milliseconds(0, 200), dice_.milliseconds(0, 400));
+      ++disk_stalls_;
+    } else if (dice_.one_in(15)) {
+      disk_.end();
     }
   }
 
-  void heal() {
+  /// Returns the last reply from `/stats`.
+  Json heal() {
     upstream_.heal();
     daemon_.start();
-    wait_until("the backlog to drain", [this] {
-      return std::ranges::all_of(stats()["databases"].items(), [](const Json& database) {
-        return database["lines_pending"].number() == 0;
-      });
-    });
+    wait_until(
+        "the backlog to drain",
+        [this] {
+          return std::ranges::all_of(stats()["databases"].items(), [](const Json& database) {
+            return database["lines_pending"].number() == 0;
+          });
+        },
+        5min);
+    Json last = stats();
     daemon_.stop();
+    judge_.life_ended(Ending::stopped);
+    return last;
   }
 
   Json stats() {
@@ -97,36 +157,47 @@ class Trial {
     } catch (const std::runtime_error& error) {
       judge_.report(Offence::wrong_sums, error.what());
     }
+    for (const std::string& name : database_names()) {
+      if (reply["databases"].has(name)) judge_.counted(name, counters_of(reply["databases"][name]));
+    }
     return reply;
   }
 
-  void read_dead_letters() {
-    for (const auto& folder : std::filesystem::directory_iterator(daemon_.path("state/dead"))) {
-      for (const auto& file : files_in(folder, ".jsonl")) {
-        std::string records = read_file(file);
-        records.erase(records.rfind('\n') + 1);  // A kill may have cut the last one short.
-        for (const std::string& record : split_lines(records)) {
-          judge_.dead_letter(folder.path().filename().string(), Json(record)["line"].text());
-        }
+  void read_dead_letters(const Json& last_stats) {
+    for (const std::string& name : database_names()) {
+      const Finished listing = daemon_.command({"spool", name, "--dead"});
+      if (listing.exit_code != 0) throw std::runtime_error("cannot list the dead letters of " + name);
+      for (const std::string& record : split_lines(listing.output)) {
+        const Json letter(record);
+        const bool unsure = letter.has("unsure") && letter["unsure"].dump() == "true";
+        judge_.dead_letter(name, letter["line"].text(), unsure ? Certainty::unsure : Certainty::sure);
       }
+      // A database from the template is listed only while it has lines, or has had some lately.
+      if (!last_stats["databases"].has(name)) continue;
+      const Json counts = last_stats["databases"][name]["dead_letters"];
+      judge_.letters_counted(name, Certainty::sure, counts["lines"].number());
+      judge_.letters_counted(name, Certainty::unsure, number_or_zero(counts, "unsure"));
     }
   }
 
   static bool announce(const Verdict& verdict) {
-    constexpr std::string_view row = "{:<10}{:>10}{:>10}{:>10}{:>10}{:>10}\n";
+    constexpr std::string_view row = "{:<10}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}\n";
     fmt::print("\n\n");
-    fmt::print(row, "sender", "sent", "spooled", "stored", "repeats", "dead");
+    fmt::print(row, "sender", "sent", "spooled", "stored", "repeats", "dead", "unsure");
     bool exercised = true;
     for (std::size_t source = 0; source < sources.size(); ++source) {
-      const auto& [sent, spooled, stored, repeats, dead] = verdict.tallies[source];
-      fmt::print(row, sources[source].name, sent, spooled, stored, repeats, dead);
+      const auto& [sent, spooled, stored, repeats, dead, unsure] = verdict.tallies[source];
+      fmt::print(row, sources[source].name, sent, spooled, stored, repeats, dead, unsure);
       exercised = exercised && spooled > 0;
     }
-    fmt::print("\n");
+    fmt::print(
+        "\ndrop_oldest: {} lines are missing, {} were counted as expired, and up to {} more may have been "
+        "after a life's last reply\n\n",
+        verdict.expiry.missing, verdict.expiry.counted, verdict.expiry.unobserved);
     for (std::size_t offence = 0; offence < offence_names.size(); ++offence) {
       const auto found = verdict.findings.find(static_cast<Offence>(offence));
       const auto [count, first] = found == verdict.findings.end() ? Verdict::Finding{} : found->second;
-      fmt::print("{:<12}{:>8}{}{:.300}\n", offence_names[offence], count, count > 0 ? "   first: " : "",
+      fmt::print("{:<16}{:>8}{}{:.300}\n", offence_names[offence], count, count > 0 ? "   first: " : "",
                  first);
     }
     if (!exercised) fmt::print("A sender had no line spooled, so this run proves nothing about it.\n");
@@ -136,9 +207,14 @@ class Trial {
   Dice dice_;
   Judge judge_;
   FaultyUpstream upstream_{judge_, dice_.split()};
-  Daemon daemon_{Daemon::NotStarted{}, configuration(upstream_.url())};
+  DiskStall disk_;
+  LogPipe log_;
+  Daemon daemon_{Daemon::NotStarted{}, configuration(upstream_.url()),
+                 disk_.applied_to({.wrapper = log_.wrapper()})};
   std::size_t kills_ = 0;
   std::size_t stops_ = 0;
+  std::size_t disk_stalls_ = 0;
+  std::size_t log_stalls_ = 0;
   std::size_t replies_ = 0;
 };
 

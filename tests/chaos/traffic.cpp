@@ -19,7 +19,8 @@ std::string text_of(Stretch stretch) {
   return text;
 }
 
-std::size_t burst_size(Dice& dice) {
+std::size_t burst_size(const Source& source, Dice& dice) {
+  if (source.floods && dice.one_in(12)) return dice.between(500, 3000);
   return dice.between(1, dice.one_in(20) ? 150 : 15);
 }
 
@@ -69,7 +70,7 @@ void Traffic::write_to_socket(const std::stop_token& stop, Channel& channel, Dic
   const std::size_t source = channel.sent.source;
   std::string unsent;
   for (; !stop.stop_requested(); pause(dice)) {
-    const Stretch burst = judge_.issue(source, burst_size(dice));
+    const Stretch burst = judge_.issue(source, burst_size(sources[source], dice));
     channel.sent.count += burst.count;
     unsent += text_of(burst);
     // A stream often rests inside a timestamp, where what has come so far looks like a whole line.
@@ -87,7 +88,7 @@ void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
   const std::string target(sources[source].http_target);
   const bool sync = contains(target, "sync=true");
   for (; !stop.stop_requested(); pause(dice)) {
-    const Stretch burst = judge_.issue(source, burst_size(dice));
+    const Stretch burst = judge_.issue(source, burst_size(sources[source], dice));
     posted_[source] += static_cast<std::int64_t>(burst.count);
     const Response reply = dice.one_in(4) ? http_call("POST", http_address_, target, gzip(text_of(burst)),
                                                       {{"Content-Encoding", "gzip"}})
