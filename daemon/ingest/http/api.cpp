@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/url/parse.hpp>
 
 #include "base/authorization.hpp"
 #include "base/text.hpp"
+#include "ingest/http/url.hpp"
 
 namespace spillway {
 namespace {
-
-namespace urls = boost::urls;
 
 // The other spellings that one write API or another takes.
 constexpr auto precision_aliases = std::to_array<Named<Precision>>({
@@ -25,26 +23,6 @@ constexpr auto precision_aliases = std::to_array<Named<Precision>>({
     {"millisecond", Precision::ms},
     {"second", Precision::s},
 });
-
-class Parameters {
- public:
-  explicit Parameters(urls::params_encoded_view encoded) {
-    urls::encoding_opts as_form;
-    as_form.space_as_plus = true;
-    for (const auto& parameter : encoded) {
-      values_.emplace_back(parameter.key, parameter.value.decode(as_form));
-    }
-  }
-
-  // Empty if absent.
-  std::string_view operator[](std::string_view name) const {
-    const auto found = std::ranges::find(values_, name, &decltype(values_)::value_type::first);
-    return found == values_.end() ? std::string_view() : found->second;
-  }
-
- private:
-  std::vector<std::pair<std::string, std::string>> values_;
-};
 
 std::optional<bool> to_flag(std::string_view text, bool if_empty) {
   if (text.empty()) return if_empty;
@@ -95,9 +73,8 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
   if (head.has_origin) {
     return Reply::error(403, "requests from web pages are refused (it has an Origin header)");
   }
-  const auto url = urls::parse_origin_form(head.target);
-  if (!url) return Reply::error(400, "the request's path or query is not properly percent-encoded");
-  const std::string_view path = url->encoded_path();
+  const RequestUrl url(head.target);
+  const std::string_view path = url.path;
   if (path == "/ping") return Reply{};
   if (path == "/health") return Reply::health();
 
@@ -105,7 +82,7 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
   if (!api && path != "/query") {
     return Reply::error(404, "write to /write, /api/v2/write or /api/v3/write_lp");
   }
-  const Parameters parameters(url->encoded_params());
+  const Parameters parameters(url.query);
   if (!is_authorized(head, parameters, config.token)) return Reply::error(401, "authorization failed");
   if (!api) return QueryRequest{std::string(parameters["q"])};
   if (head.method != "POST") return Reply::error(405, "a write must be a POST");
@@ -113,11 +90,7 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
 }
 
 Reply answer_query(const QueryRequest& request, std::string_view form) {
-  // Boost 1.81's parse_query() crashes on empty text.
-  const std::string target = fmt::format("/?{}", trim(form));
-  const auto url = urls::parse_origin_form(target);
-  const std::string query =
-      request.query.empty() && url ? std::string(Parameters(url->encoded_params())["q"]) : request.query;
+  const std::string query = request.query.empty() ? std::string(Parameters(trim(form))["q"]) : request.query;
   if (boost::istarts_with(trim(query), "CREATE DATABASE ")) return Reply::query_done();
   return Reply::error(400, "spillway only takes writes; send queries to the database itself");
 }
