@@ -41,6 +41,10 @@ Json describe(const DatabaseStats& database, bool with_text) {
   json["spool_error"] =
       database.spool_error.empty() ? Json() : Json(with_text ? database.spool_error : "(hidden)");
   json["dead_letters"] = numbers(dead_letter_counters, database);
+  json["lifetime"] = {{"since", iso8601(database.lifetime.since)},
+                      {"lines_delivered", database.lifetime.lines_delivered},
+                      {"lines_skipped", skipped(database_reasons, database.lifetime.lines_skipped)},
+                      {"dead_letters_evicted", database.lifetime.dead_letters_evicted}};
   json["last_success"] = database.last_success ? Json(iso8601(*database.last_success)) : Json();
   json["last_error"] = describe(database.last_error, with_text);
   return json;

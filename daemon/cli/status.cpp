@@ -71,6 +71,19 @@ void print_databases(const Readings& stats) {
   print_table(rows);
 }
 
+void print_lifetime(const ParsedJson& stats) {
+  if (!stats.contains("lifetime")) return;  // The daemon is an older release.
+  std::vector<Row> rows{{"LIFETIME OF", "SINCE", "DELIVERED", "EVICTED LETTERS", "SKIPPED"},
+                        {"listeners", "", "", "", skipped(stats.at("lifetime"))}};
+  for (const auto& [name, database] : stats.at("databases").items()) {
+    const ParsedJson& totals = database.at("lifetime");
+    rows.push_back({name, text(totals, "since"), count(totals, "lines_delivered"),
+                    count(totals, "dead_letters_evicted"), skipped(totals)});
+  }
+  fmt::print("\n");
+  print_table(rows);
+}
+
 void print_errors(const ParsedJson& stats) {
   std::vector<Row> rows{{"LAST ERROR OF", "TIME", "STATUS", "MESSAGE"}};
   const auto add = [&](const std::string& owner, const ParsedJson& error) {
@@ -119,6 +132,7 @@ int status(const Options& options) {
   print_listeners(stats);
   fmt::print("\n");
   print_databases(stats);
+  print_lifetime(stats.now);
   print_errors(stats.now);
   print_skips(stats.now.at("skip_ledger").at("recent"));
   return 0;

@@ -12,6 +12,18 @@ std::unique_ptr<Storage> spool_storage(const DatabaseConfig& config, const State
   return config.spool.on_disk ? disk_storage(state.spool_of(config.name)) : memory_storage();
 }
 
+// Also a database that keeps its lines in memory keeps its totals on disk.
+std::shared_ptr<TotalsFile> open_totals(const std::string& name, const StateDirectory& state) {
+  return std::make_shared<TotalsFile>(state.locked() ? disk_storage(state.spool_of(name)) : memory_storage(),
+                                      WallClock::now());
+}
+
+Totals totals_of(const QueueStats& queue, std::uint64_t dead_letters_evicted) {
+  return {.lines_delivered = queue.lines_delivered,
+          .lines_skipped = queue.lines_skipped,
+          .dead_letters_evicted = dead_letters_evicted};
+}
+
 std::shared_ptr<DeadLetters> open_dead_letters(const std::string& name, const DatabaseContext& context) {
   return std::make_shared<DeadLetters>(
       context.state.locked() ? disk_storage(context.state.dead_letters_of(name)) : memory_storage(),
@@ -40,7 +52,19 @@ Database::Database(const DatabaseConfig& config, const DatabaseContext& context,
       sender_loop_(context.threads.sender),
       queue_(std::make_shared<Queue>(config, spool_storage(config, context.state), context.reporter)),
       dead_letters_(open_dead_letters(name_, context)),
-      syncer_(std::make_shared<Syncer>(name_, queue_, sender_loop_, context.threads.syncs)),
+      totals_file_(open_totals(name_, context.state)),
+      syncer_(std::make_shared<Syncer>(
+          name_, Syncer::Dependencies{.queue = queue_,
+                                      .totals_file = totals_file_,
+                                      .totals_of_this_run =
+                                          [queue = queue_, letters = dead_letters_] {
+                                            return totals_of(queue->stats(), letters->counts().evicted);
+                                          },
+                                      .loop = sender_loop_,
+                                      .worker = context.threads.syncs})),
+      packer_(config.spool.on_disk
+                  ? std::make_shared<Packer>(name_, queue_, sender_loop_, context.threads.packing)
+                  : nullptr),
       config_(std::make_shared<DatabaseConfig>(config)) {
   Executor& disk_worker = context.threads.reads;
   const Queue::Backlog backlog = queue_->backlog();
@@ -62,8 +86,9 @@ Database::Database(const DatabaseConfig& config, const DatabaseContext& context,
       if (const auto sender = weak.lock()) sender->look_at_queue();
     });
   };
-  const auto note_change = [weak = std::weak_ptr(syncer_)] {
-    if (const auto syncer = weak.lock()) syncer->note_change();
+  const auto note_change = [weak_syncer = std::weak_ptr(syncer_), weak_packer = std::weak_ptr(packer_)] {
+    if (const auto syncer = weak_syncer.lock()) syncer->note_change();
+    if (const auto packer = weak_packer.lock()) packer->note_change();
   };
   queue_->connect({wake_sender, note_change, std::move(room_was_made)});
 }
@@ -76,8 +101,10 @@ Database::~Database() {  // NOLINT(bugprone-exception-escape): only memory can f
 void Database::start() {
   if (const std::uint64_t lines = queue_->backlog().lines) {
     spdlog::info("{}: {} waiting in the spool", name_, counted(lines, "line"));
-    syncer_->note_change();  // The last run may have been killed before it synced.
   }
+  // The last run may have left lines that are not synced, or not packed.
+  syncer_->note_change();
+  if (packer_) packer_->note_change();
   const std::scoped_lock lock(mutex_);
   started_ = true;
   sender_->configure(config_);
@@ -86,6 +113,12 @@ void Database::start() {
 Database::Settings Database::config() const {
   const std::scoped_lock lock(mutex_);
   return config_;
+}
+
+DatabaseStats Database::stats() const {
+  DatabaseStats stats = sender_->stats();
+  stats.lifetime = totals_file_->lifetime(totals_of(stats, stats.dead_letters_evicted));
+  return stats;
 }
 
 void Database::configure(const DatabaseConfig& config) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "database/context.hpp"
+#include "queue/packer.hpp"
 #include "queue/syncer.hpp"
 #include "writer/sender.hpp"
 
@@ -20,7 +21,7 @@ class Database : public std::enable_shared_from_this<Database> {
 
   const std::string& name() const { return name_; }
   Settings config() const;
-  DatabaseStats stats() const { return sender_->stats(); }
+  DatabaseStats stats() const;
   Queue& queue() { return *queue_; }
   Syncer& syncer() { return *syncer_; }
   DeadLetters& dead_letters() { return *dead_letters_; }
@@ -41,7 +42,9 @@ class Database : public std::enable_shared_from_this<Database> {
   Loop& sender_loop_;
   const std::shared_ptr<Queue> queue_;
   const std::shared_ptr<DeadLetters> dead_letters_;
+  const std::shared_ptr<TotalsFile> totals_file_;
   const std::shared_ptr<Syncer> syncer_;
+  const std::shared_ptr<Packer> packer_;  // Null if the lines are kept in memory.
   std::shared_ptr<Sender> sender_;
 
   mutable std::mutex mutex_;  // Guards what follows.

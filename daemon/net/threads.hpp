@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "net/loop.hpp"
+#include "net/strand.hpp"
 #include "net/worker_pool.hpp"
 
 namespace spillway {
@@ -24,6 +25,7 @@ class Threads {
   WorkerPool appends{"append", 1};  // One, so that lines reach a spool in their order of arrival.
   WorkerPool reads{"read", 2};      // Reading and committing batches, dead letters, opening spools.
   WorkerPool syncs{"sync", 3};
+  Strand packing{syncs};  // Compresses backlogs, on one of those threads at a time.
 
  private:
   std::thread sender_thread_;

@@ -168,6 +168,12 @@ Queue::Backlog Queue::backlog() const {
   return {account_.head(), account_.tail(), account_.pending(), is_urgent()};
 }
 
+bool Queue::is_overdue() const {
+  const Millis age(stats().oldest_pending_ms);
+  const Lock lock(mutex_);
+  return is_due() || age > flush_.interval + flush_.jitter;
+}
+
 bool Queue::signal_at(LineNumber tail) {
   const Lock lock(mutex_);
   signal_at_ = tail;

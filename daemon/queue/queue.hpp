@@ -109,6 +109,13 @@ class Queue {
   void await_flush(Waiters::Callback callback);
   void attempt_failed(LineNumber batch_end, const std::string& message);
 
+  // ---- For the packer.
+
+  // The writer should have sent the oldest line by now.
+  bool is_overdue() const;
+  // The log has shrunk. Waits for the disk.
+  void note_packing();
+
  private:
   using Lock = std::unique_lock<std::mutex>;
   class Hold;

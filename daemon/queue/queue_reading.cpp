@@ -92,6 +92,21 @@ void Queue::commit(LineNumber end) {
   oldest_ = next;
 }
 
+void Queue::note_packing() {
+  for (Mark* mark : {&oldest_, &after_drop_}) {
+    Lock lock(mutex_);
+    const LineNumber line = mark->line;
+    lock.unlock();
+    if (const auto segment = log_.segment_from(line); !segment || !segment->packed) continue;
+    LogCursor cursor = new_cursor();
+    const Mark moved = find_mark(cursor, line);
+    lock.lock();
+    if (mark->line == line) *mark = moved;
+  }
+  follow_log();
+  update_room(Lock(mutex_));
+}
+
 Queue::Mark Queue::find_mark(LogCursor& cursor, LineNumber line) {
   Mark mark{line, clocks_.wall(), log_.extent().bytes};
   try {

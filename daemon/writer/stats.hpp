@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "ledger/totals.hpp"
 #include "queue/stats.hpp"
 
 // admin/counters.hpp says what each number means.
@@ -59,6 +60,7 @@ struct DatabaseStats : QueueStats, WriterStats, RequestStats {
   std::uint64_t dead_letters_evicted = 0;
   std::uint64_t dead_letters_unsure = 0;
   std::uint64_t dead_letters_invalid = 0;
+  Totals lifetime;
 };
 
 }  // namespace spillway

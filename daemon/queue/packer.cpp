@@ -1,0 +1,86 @@
+#include "queue/packer.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace spillway {
+namespace {
+
+// Long enough to see an answer from a server that gives one a second.
+constexpr Millis time_between_looks = 2s;
+// Lines that will be sent sooner are not worth writing twice.
+constexpr Millis shortest_wait_to_pack = 10s;
+
+}  // namespace
+
+Packer::Departures::Departures(const QueueStats& stats)
+    : sent(stats.lines_delivered + stats.lines_skipped[Reason::rejected] +
+           stats.lines_skipped[Reason::retries_exhausted]),
+      expired(stats.lines_skipped[Reason::expired]) {}
+
+Packer::Packer(std::string name, std::shared_ptr<Queue> queue, Loop& loop, Executor& worker)
+    : name_(std::move(name)), queue_(std::move(queue)), loop_(loop), worker_(worker) {}
+
+void Packer::note_change() {
+  const std::scoped_lock lock(mutex_);
+  if (!at_last_look_ && queue_->log().can_pack(0)) look_later(queue_->stats());
+  start_packing();
+}
+
+void Packer::look_later(const QueueStats& now) {
+  at_last_look_.emplace(now);
+  loop_.post_at(Clock::now() + time_between_looks, [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->look();
+  });
+}
+
+void Packer::look() {
+  const std::scoped_lock lock(mutex_);
+  const QueueStats stats = queue_->stats();
+  const Departures now(stats);
+  const Departures before = *std::exchange(at_last_look_, std::nullopt);
+  pack_from_.reset();
+  if (!queue_->log().can_pack(0)) return;
+  look_later(stats);
+
+  // The rate says something only if lines have been waiting all that time. Those that a full spool drops stay
+  // young.
+  const bool have_waited =
+      Millis(stats.oldest_pending_ms) >= time_between_looks || now.expired > before.expired;
+  if (!have_waited || !queue_->is_overdue()) return;
+  pack_from_ =
+      queue_->backlog().head + (now.sent - before.sent) * (shortest_wait_to_pack / time_between_looks);
+  start_packing();
+}
+
+void Packer::start_packing() {
+  if (is_packing_ || !pack_from_ || !queue_->log().can_pack(*pack_from_)) return;
+  is_packing_ = true;
+  // A task for each segment, so that other spools get their turn.
+  worker_.post([weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->pack_one();
+  });
+}
+
+void Packer::pack_one() {
+  std::unique_lock lock(mutex_);
+  const std::optional<LineNumber> from = pack_from_;
+  lock.unlock();
+
+  bool packed = false;
+  std::string failure;
+  try {
+    packed = from && queue_->log().pack_one(*from);
+  } catch (const std::system_error& error) {
+    failure = error.what();
+  }
+  if (packed) queue_->note_packing();
+
+  lock.lock();
+  is_packing_ = false;
+  if (packed) start_packing();
+  if (failure.empty()) return;
+  pack_from_.reset();  // Until the next look.
+  if (complaints_.allows()) spdlog::warn("{}: {}; waiting lines stay uncompressed for now", name_, failure);
+}
+
+}  // namespace spillway
