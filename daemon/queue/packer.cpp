@@ -12,8 +12,9 @@ constexpr Millis shortest_wait_to_pack = 10s;
 
 }  // namespace
 
-Packer::Departures::Departures(const QueueStats& stats)
-    : sent(stats.lines_delivered + stats.lines_skipped[Reason::rejected] +
+Packer::Traffic::Traffic(const QueueStats& stats)
+    : received(stats.lines_received + stats.lines_replayed),
+      sent(stats.lines_delivered + stats.lines_skipped[Reason::rejected] +
            stats.lines_skipped[Reason::retries_exhausted]),
       expired(stats.lines_skipped[Reason::expired]) {}
 
@@ -36,9 +37,9 @@ void Packer::look_later(const QueueStats& now) {
 void Packer::look() {
   const std::scoped_lock lock(mutex_);
   const QueueStats stats = queue_->stats();
-  const Departures now(stats);
-  const Departures before = *std::exchange(at_last_look_, std::nullopt);
-  pack_from_.reset();
+  const Traffic now(stats);
+  const Traffic before = *std::exchange(at_last_look_, std::nullopt);
+  plan_.reset();
   if (!queue_->log().can_pack(0)) return;
   look_later(stats);
 
@@ -47,13 +48,14 @@ void Packer::look() {
   const bool have_waited =
       Millis(stats.oldest_pending_ms) >= time_between_looks || now.expired > before.expired;
   if (!have_waited || !queue_->is_overdue()) return;
-  pack_from_ =
-      queue_->backlog().head + (now.sent - before.sent) * (shortest_wait_to_pack / time_between_looks);
+  const std::uint64_t sent_soon = (now.sent - before.sent) * (shortest_wait_to_pack / time_between_looks);
+  plan_ = {queue_->backlog().head + sent_soon,
+           now.received > before.received ? SegmentLog::Input::flowing : SegmentLog::Input::paused};
   start_packing();
 }
 
 void Packer::start_packing() {
-  if (is_packing_ || !pack_from_ || !queue_->log().can_pack(*pack_from_)) return;
+  if (is_packing_ || !plan_ || !queue_->log().can_pack(plan_->from, plan_->input)) return;
   is_packing_ = true;
   // A task for each segment, so that other spools get their turn.
   worker_.post([weak = weak_from_this()] {
@@ -63,13 +65,13 @@ void Packer::start_packing() {
 
 void Packer::pack_one() {
   std::unique_lock lock(mutex_);
-  const std::optional<LineNumber> from = pack_from_;
+  const std::optional<Plan> plan = plan_;
   lock.unlock();
 
   bool packed = false;
   std::string failure;
   try {
-    packed = from && queue_->log().pack_one(*from);
+    packed = plan && queue_->log().pack_one(plan->from, plan->input);
   } catch (const std::system_error& error) {
     failure = error.what();
   }
@@ -79,7 +81,7 @@ void Packer::pack_one() {
   is_packing_ = false;
   if (packed) start_packing();
   if (failure.empty()) return;
-  pack_from_.reset();  // Until the next look.
+  plan_.reset();  // Until the next look.
   if (complaints_.allows()) spdlog::warn("{}: {}; waiting lines stay uncompressed for now", name_, failure);
 }
 

@@ -28,17 +28,22 @@ class Packer : public std::enable_shared_from_this<Packer> {
   Loop& loop_;
   Executor& worker_;
 
-  // How many lines had left the queue.
-  struct Departures {
+  // How many lines had come and gone.
+  struct Traffic {
+    std::uint64_t received = 0;
     std::uint64_t sent = 0;
     std::uint64_t expired = 0;
 
-    explicit Departures(const QueueStats& stats);
+    explicit Traffic(const QueueStats& stats);
+  };
+  struct Plan {
+    LineNumber from = 0;  // The lines from here on will wait.
+    SegmentLog::Input input = SegmentLog::Input::flowing;
   };
 
-  std::mutex mutex_;                        // Guards all below. It is taken before the queue's.
-  std::optional<Departures> at_last_look_;  // Set while the next look is to come.
-  std::optional<LineNumber> pack_from_;     // What that look found: the lines from here on will wait.
+  std::mutex mutex_;                     // Guards all below. It is taken before the queue's.
+  std::optional<Traffic> at_last_look_;  // Set while the next look is to come.
+  std::optional<Plan> plan_;             // It holds until then.
   bool is_packing_ = false;
   Throttle complaints_;
 };

@@ -9,8 +9,9 @@ namespace spillway {
 namespace {
 
 // The segment that is being filled is closed for packing once it is this large, and this share of the log. So
-// little stays plain, and a long backlog still has few files.
-constexpr std::uint64_t min_bytes_to_close = 32_KiB;
+// little stays plain, and yet few files are so small that they waste much of their last disk block.
+constexpr std::uint64_t min_bytes_while_flowing = 256_KiB;
+constexpr std::uint64_t min_bytes_when_paused = 32_KiB;
 constexpr std::uint64_t share_to_close = 32;
 
 // Writes its file and makes that durable. What is damaged in the plain one stays a gap.
@@ -39,15 +40,15 @@ Segment write_packed(Storage& storage, const Segment& plain) {
 
 }  // namespace
 
-bool SegmentLog::can_pack(LineNumber from) const {
+bool SegmentLog::can_pack(LineNumber from, Input input) const {
   const std::scoped_lock lock(mutex_);
-  return next_to_pack(from) != nullptr;
+  return next_to_pack(from, input) != nullptr;
 }
 
-bool SegmentLog::pack_one(LineNumber from) {
+bool SegmentLog::pack_one(LineNumber from, Input input) {
   const std::scoped_lock packing(packing_mutex_);
   std::unique_lock lock(mutex_);
-  const Segment* const next = closed_ ? nullptr : next_to_pack(from);
+  const Segment* const next = closed_ ? nullptr : next_to_pack(from, input);
   if (next == nullptr) return false;
   if (next == &segments_.back() && newest_is_open_) {
     if (appending_) return false;
@@ -72,15 +73,15 @@ bool SegmentLog::pack_one(LineNumber from) {
 }
 
 // The newest closed segment comes first, since it has the longest wait ahead of it.
-const Segment* SegmentLog::next_to_pack(LineNumber from) const {
+const Segment* SegmentLog::next_to_pack(LineNumber from, Input input) const {
   from = std::max(from, extent_.position.committed);
   for (auto segment = segments_.rbegin() + (newest_is_open_ ? 1 : 0);
        segment != segments_.rend() && segment->end > from; ++segment) {
     if (!segment->packed) return &*segment;
   }
-  const bool close_newest =
-      newest_is_open_ && segments_.back().end > from &&
-      segments_.back().bytes >= std::max(min_bytes_to_close, extent_.bytes / share_to_close);
+  const std::uint64_t min_bytes = input == Input::flowing ? min_bytes_while_flowing : min_bytes_when_paused;
+  const bool close_newest = newest_is_open_ && segments_.back().end > from &&
+                            segments_.back().bytes >= std::max(min_bytes, extent_.bytes / share_to_close);
   return close_newest ? &segments_.back() : nullptr;
 }
 

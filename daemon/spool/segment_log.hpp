@@ -41,9 +41,10 @@ class SegmentLog {
   void commit(LineNumber line);
 
   // Packing. It takes one plain segment that has lines from `from` on, and stores it compressed. False if
-  // there is none. Appends and reads go on meanwhile.
-  bool pack_one(LineNumber from);
-  bool can_pack(LineNumber from) const;
+  // there is none. Appends and reads go on meanwhile. Once input has paused, less is left plain.
+  enum class Input { flowing, paused };
+  bool pack_one(LineNumber from, Input input = Input::paused);
+  bool can_pack(LineNumber from, Input input = Input::paused) const;
 
   // After this, a power cut loses no published line that is not yet committed.
   void sync();
@@ -60,7 +61,7 @@ class SegmentLog {
   bool commit_and_retire(LineNumber line);
   void store_position();
   void remove_spares(std::size_t keep);
-  const Segment* next_to_pack(LineNumber from) const;
+  const Segment* next_to_pack(LineNumber from, Input input) const;
   bool claim_unsynced_position();
   void sync_file(const std::string& name);
 

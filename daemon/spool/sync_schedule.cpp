@@ -6,8 +6,8 @@ namespace spillway {
 namespace {
 
 // How long the record of a delivery may stay unsynced. Linux writes a page by itself after 30 s.
-constexpr Millis delay_when_caught_up = 25s;
-constexpr Millis longest_delay = 28s;
+constexpr Millis delay_when_caught_up = 27s;
+constexpr Millis longest_delay = 29s;
 // With more, the sync costs little for each line, and a power cut would repeat many.
 constexpr std::uint64_t max_unsynced_deliveries = 10'000;
 

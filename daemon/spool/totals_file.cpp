@@ -9,6 +9,8 @@ namespace {
 
 // The file always fills one sector, so a power cut leaves either the old totals or the new.
 constexpr std::size_t totals_file_bytes = 512;
+// Each write dirties a page or more, which a trickle of lines should not pay for often.
+constexpr std::uint64_t deliveries_worth_storing = 100;
 
 std::uint64_t count_in(const ParsedJson& object, std::string_view key) {
   const auto member = object.find(key);
@@ -56,13 +58,16 @@ Totals TotalsFile::lifetime(const Totals& this_run) const {
 
 void TotalsFile::store(const Totals& this_run) {
   const std::scoped_lock lock(mutex_);
-  if (!closed_) write(this_run);
+  const bool is_worth_it = !stored_ ||
+                           this_run.lines_delivered >= stored_->lines_delivered + deliveries_worth_storing ||
+                           this_run.lines_skipped != stored_->lines_skipped ||
+                           this_run.dead_letters_evicted != stored_->dead_letters_evicted;
+  if (is_worth_it && !closed_) write(this_run);
 }
 
 void TotalsFile::close(const Totals& this_run) {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
-  stored_hash_ = 0;  // Someone may have removed the file.
   try {
     write(this_run);
   } catch (const std::system_error& error) {
@@ -72,12 +77,10 @@ void TotalsFile::close(const Totals& this_run) {
 
 void TotalsFile::write(const Totals& this_run) {
   const std::string text = encode_totals(lifetime(this_run));
-  const std::size_t hash = std::hash<std::string>()(text);
-  if (hash == stored_hash_) return;
   const auto file = storage_->open(file_name, Storage::Access::write);
   file->write(0, text);
   file->truncate(text.size());  // Whatever damaged it may have made it longer.
-  stored_hash_ = hash;
+  stored_ = this_run;
 }
 
 }  // namespace spillway

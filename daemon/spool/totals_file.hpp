@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 
 #include "ledger/totals.hpp"
 #include "spool/storage.hpp"
@@ -18,7 +19,8 @@ class TotalsFile {
   // Those of earlier runs plus these. Never waits for the disk.
   Totals lifetime(const Totals& this_run) const;
 
-  // Writes the file if it would change. The kernel is left to put it on the disk, which is cheaper.
+  // Writes the file, unless only a few more lines were delivered. The kernel is left to put it on the disk,
+  // which is cheaper.
   void store(const Totals& this_run);
   // For the end of a run. Later calls of store() do nothing, and a failure is only logged.
   void close(const Totals& this_run);
@@ -29,8 +31,8 @@ class TotalsFile {
   const std::unique_ptr<Storage> storage_;
   const Totals earlier_;
 
-  std::mutex mutex_;  // Guards the next two, and is held during I/O.
-  std::size_t stored_hash_ = 0;
+  std::mutex mutex_;              // Guards the next two, and is held during I/O.
+  std::optional<Totals> stored_;  // Of this run.
   bool closed_ = false;
 };
 
