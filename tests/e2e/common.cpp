@@ -1,6 +1,7 @@
 #include "e2e/common.hpp"
 
 #include <iterator>
+#include <random>
 #include <unordered_set>
 
 namespace spillway::test {
@@ -50,6 +51,17 @@ ProcessOptions on_small_disk(const std::string& script) {
   return {
       .wrapper = after_private_mounts(
           "mkdir $STATE_DIRECTORY; mount -t tmpfs -o size=2m,mode=700 tmpfs $STATE_DIRECTORY\n" + script)};
+}
+
+Lines wide_lines(std::size_t count) {
+  std::minstd_rand random(1);
+  Lines lines = numbered_lines(count);
+  for (std::string& line : lines) {
+    std::string padding(1000, ' ');
+    for (char& c : padding) c = static_cast<char>((random() % 2 == 0 ? 'a' : 'A') + random() % 26);
+    line.insert(1, ",pad=" + padding);
+  }
+  return lines;
 }
 
 std::string line_of_size(std::size_t size) {

@@ -49,6 +49,9 @@ Lines without_repeats(const Lines& lines);
 /// Gives the daemon a disk of 2 MiB for its state, and then runs `script`.
 ProcessOptions on_small_disk(const std::string& script = {});
 
+/// Distinct points of about 1 KiB. They hardly compress, so a spool that they fill stays full.
+Lines wide_lines(std::size_t count);
+
 /// A valid point of exactly `size` bytes.
 std::string line_of_size(std::size_t size);
 

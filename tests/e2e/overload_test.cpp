@@ -8,13 +8,6 @@ namespace {
 
 const std::string small_spool = "spool: {max_bytes: 1MiB}";
 
-/// `count` distinct lines of about 1 KiB, which fill a spool at little cost to the parser.
-Lines wide_lines(std::size_t count) {
-  Lines lines = numbered_lines(count);
-  for (std::string& line : lines) line.insert(1, ",pad=" + std::string(1000, 'x'));
-  return lines;
-}
-
 /// One write for each line, from another thread, since the daemon may make it wait.
 std::future<void> send_in_background(const Daemon& daemon, const Lines& lines) {
   return std::async(std::launch::async, [sender = daemon.connect(), &lines] {

@@ -97,8 +97,7 @@ TEST_CASE("a removed database keeps its spool, which is reported until the datab
 TEST_CASE("a reload that enlarges a full spool lets its senders go on") {
   const FakeUpstream upstream({.up = false});
   Daemon daemon({.url = upstream.url(), .database = "spool: {max_bytes: 1MiB}"});
-  auto sending =
-      std::async(std::launch::async, [&] { daemon.send(join_lines(Lines(3000, line_of_size(1000)))); });
+  auto sending = std::async(std::launch::async, [&] { daemon.send(join_lines(wide_lines(3000))); });
   wait_until_full(daemon);
   CHECK(daemon.reload(Relay{.url = upstream.url()}.yaml()));
   sending.get();

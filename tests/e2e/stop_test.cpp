@@ -155,7 +155,7 @@ TEST_CASE("a stop keeps what waiting senders had sent, however full the spool") 
   FakeUpstream upstream({.up = false});
   Daemon daemon(
       {.url = upstream.url(), .listen = "unix://${DIR}/in.sock", .database = "spool: {max_bytes: 1MiB}"});
-  const std::string text = join_lines(Lines(100, line_of_size(1000)));
+  const std::string text = join_lines(wide_lines(100));
   for (int sender = 0; sender < 80; ++sender) daemon.send(text);
   wait_until_full(daemon);
   daemon.stop(0);

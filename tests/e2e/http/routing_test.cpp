@@ -78,7 +78,8 @@ TEST_CASE("a flooded database whose server hangs neither delays nor costs the li
   FakeUpstream upstream;
   upstream.answer_with(failing_flooded(Answer::hang()));
   const Daemon daemon(with_small_copy(upstream, "block"));
-  const std::string flood = join_lines(Lines(1000, "flood v=1 1"));
+  std::string flood;  // Even when it is packed, this fills the spool.
+  for (const std::string& line : wide_lines(120)) flood += "flood_" + line + '\n';
   const Lines trickle(20, "trickle v=1 1");
   for (const std::string& line : trickle) {
     post(daemon, "/write?db=flooded", flood);
@@ -155,7 +156,7 @@ routes: [{{measurement: elsewhere, to: [other]}}])",
   const Socket steady = daemon.connect();
   steady.send("elsewhere v=1 1\n");
   daemon.wait_for_database("lines_received", 1, "other");
-  const std::string text = join_lines(Lines(100, line_of_size(1000)));
+  const std::string text = join_lines(wide_lines(100));
   for (int sender = 0; sender < 80; ++sender) daemon.send(text);
   wait_until("the spool to overshoot",
              [&] { return std::cmp_greater_equal(daemon.database("spool_bytes"), 5 * mebibyte); });
