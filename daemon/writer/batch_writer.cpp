@@ -109,9 +109,7 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
 
 action::Any BatchWriter::next_load(const Situation& situation) {
   const Queue::Backlog& backlog = situation.backlog;
-  const action::Any at_the_end =
-      deadline_ && lanes_.in_flight() == 0 ? action::Any(action::Finish{}) : action::Wait{};
-  if (paused_ || is_out_of_time(situation.now)) return at_the_end;
+  if (paused_ || is_out_of_time(situation.now)) return wind_down();
 
   const Batch* const head = find_head(backlog);
   const bool head_is_busy = head != nullptr && head->state != State::waiting;
@@ -119,7 +117,7 @@ action::Any BatchWriter::next_load(const Situation& situation) {
   if (!head_is_busy && head_turn_ == HeadTurn::not_due) {
     const Schedule::Verdict verdict =
         schedule_.next(situation.now, {backlog.lines, backlog.urgent || !batches_.empty()});
-    if (std::holds_alternative<Schedule::Finished>(verdict)) return at_the_end;
+    if (std::holds_alternative<Schedule::Finished>(verdict)) return wind_down();
     if (const auto* wait = std::get_if<Schedule::WaitUntil>(&verdict)) timer = wait->time;
     if (std::holds_alternative<Schedule::Send>(verdict)) {
       head_turn_ = schedule_.is_retrying() ? HeadTurn::due_with_care : HeadTurn::due;
@@ -135,6 +133,12 @@ action::Any BatchWriter::next_load(const Situation& situation) {
   if (const auto* lines = std::get_if<Lanes::Choice>(&choice)) return load(*lines, situation);
   std::get<action::Wait>(choice).time = std::min(std::get<action::Wait>(choice).time, timer);
   return std::get<action::Wait>(choice);
+}
+
+// No new request may start.
+action::Any BatchWriter::wind_down() const {
+  if (deadline_ && lanes_.in_flight() == 0) return action::Finish{};
+  return action::Wait{};
 }
 
 action::Any BatchWriter::load(Lanes::Choice choice, const Situation& situation) {
