@@ -1,6 +1,7 @@
 #pragma once
 
 #include "upstream/rate_limit.hpp"
+#include "upstream/return_watch.hpp"
 #include "upstream/socket_pool.hpp"
 #include "upstream/tls_context.hpp"
 #include "upstream/upstream.hpp"
@@ -32,6 +33,7 @@ class Server final : public Upstream, public std::enable_shared_from_this<Server
   const ConnectionConfig connection_;
   const std::shared_ptr<SocketPool> sockets_;
   const std::shared_ptr<RateLimit> rate_limit_;
+  const std::shared_ptr<ReturnWatch> return_watch_ = std::make_shared<ReturnWatch>(loop_);
 
   std::size_t node_ = 0;
   Instant back_to_first_node_;

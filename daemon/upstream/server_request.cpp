@@ -64,7 +64,12 @@ void ServerRequest::connect() {
   link_.expires = now + server_->connection_.max_age;
   connect_deadline_.set(now + database().write.timeout);
   const auto over_tls = proxy_ ? &ServerRequest::open_tunnel : &ServerRequest::start_tls;
-  link_.socket->connect(proxy_.value_or(url()), then(url().tls ? over_tls : &ServerRequest::send));
+  const ServerUrl peer = proxy_.value_or(url());
+  link_.socket->connect(peer, [this, peer, next = then(url().tls ? over_tls : &ServerRequest::send)](
+                                  const std::string& failure) {
+    if (!failure.empty() && upload_.on_return) server_->return_watch_->await(peer, upload_.on_return);
+    next(failure);
+  });
 }
 
 void ServerRequest::open_tunnel() {
@@ -192,6 +197,7 @@ void ServerRequest::finish(Answer answer) {
   close_socket();
   slot_.reset();
   upload_.owner.reset();
+  upload_.on_return.reset();
   std::exchange(upload_.on_answer, nullptr)(std::move(answer));
 }
 

@@ -20,6 +20,9 @@ struct Upload {
   // While a slow link is still taking the body: the share of it that goes in a second.
   std::function<void(double)> on_progress = [](double) {};
   std::function<void(Answer)> on_answer;
+  // If the server took no connection: called when it takes one again, provided that the caller still holds
+  // this.
+  std::shared_ptr<std::function<void()>> on_return;
 };
 
 // The way to a server. For the sender loop, on which it calls back, though never from inside a call.

@@ -178,6 +178,8 @@ bool Sender::perform(const action::Settle& settle) {
 bool Sender::perform(const action::Post& post) {
   const LineNumber batch = post.batch;
   const auto self = shared_from_this();
+  on_return_ =
+      std::make_shared<std::function<void()>>([this] { handle([this] { writer_.cut_delay_short(); }); });
   requests_[batch] = server_->write(
       {.database = writer_.config(),
        .lines = post.body,
@@ -188,7 +190,8 @@ bool Sender::perform(const action::Post& post) {
              if (requests_.contains(batch)) handle([&] { writer_.uploading(batch, share); });
            },
        .on_answer = [this, self, batch, sent_at = with_.clocks.steady()](
-                        const Answer& answer) { handle([&] { answered(batch, sent_at, answer); }); }});
+                        const Answer& answer) { handle([&] { answered(batch, sent_at, answer); }); },
+       .on_return = on_return_});
   return true;
 }
 
@@ -231,6 +234,7 @@ bool Sender::perform(const action::Wait& wait) {
 
 bool Sender::perform(const action::Finish& /*finish*/) {
   server_.reset();
+  on_return_.reset();
   finished_ = true;
   return false;
 }
@@ -284,6 +288,7 @@ void Sender::alarm_rang() {
   rest_at_ = Instant::max();
   with_.buffers->rest();
   if (finished_ || with_.queue->backlog().lines > 0) return;
+  on_return_.reset();
   // Less than this is not worth a new file for each line of a trickle.
   with_.spool_worker.post([queue = with_.queue] { queue->log().trim(256_KiB); });
 }

@@ -76,6 +76,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   // The loop's own.
   std::shared_ptr<Upstream> server_;
   std::map<LineNumber, Upstream::Cancel> requests_;
+  std::shared_ptr<std::function<void()>> on_return_;  // Of the latest request.
   std::shared_ptr<BufferPool::Buffer> buffer_;
   bool awaits_buffer_ = false;
   Instant alarm_ = Instant::max();

@@ -69,6 +69,17 @@ TEST_CASE("a thin link carries little more than it must, and new lines before th
   CHECK(link.bytes_carried() < join_lines(backlog).size() * 11 / 10);
 }
 
+TEST_CASE("a server that takes connections again does not have to wait for the retry delay") {
+  FakeUpstream upstream({.up = false});
+  const Daemon daemon(
+      {.url = upstream.url(), .database = "base_retry_delay_ms: 3600000, max_retry_delay_ms: 3600000"});
+  enqueue(daemon, numbered_lines(3));
+  daemon.wait_for_state("retrying");
+  upstream.start();
+  CHECK(upstream.wait_for_lines(3) == numbered_lines(3));
+  CHECK(upstream.requests().size() == 1);
+}
+
 TEST_CASE("max_bytes_per_second holds requests back, and does not time them out") {
   const FakeUpstream upstream;
   const Daemon daemon({.url = upstream.url(),
