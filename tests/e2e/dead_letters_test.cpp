@@ -83,7 +83,14 @@ TEST_CASE("three million refused lines fit under the default cap, and are replay
   CHECK(daemon.database("dead_letters/lines") == count);
   CHECK(daemon.process().bytes_read() < bytes_in(daemon.path("state/dead/metrics")) / 4);
   const std::size_t memory_before = daemon.process().peak_memory();
-  CHECK(daemon.command({"replay", "metrics"}).exit_code == 0);
+  Process replay(
+      {spillway_binary(), "replay", "metrics", "--config", daemon.path("spillway.yaml")},
+      {.environment = {{"ADMIN", daemon.admin_address().substr(daemon.admin_address().rfind('/') + 1)}}});
+  // In steps, since all of it may take a slow machine longer than one wait allows.
+  for (std::int64_t done = step; done < count; done += step) {
+    wait_until("the replay to go on", [&] { return daemon.database("lines_delivered") >= done; });
+  }
+  CHECK(replay.wait() == 0);
   daemon.wait_for_database("lines_delivered", count);
   CHECK(missing == 0);
   CHECK(daemon.database("dead_letters/lines") == 0);
