@@ -76,8 +76,13 @@ bool Point::has_unsigned_field() const {
   return false;
 }
 
+// The time of a clean line is known to fit, and from_chars spends most of its work on checking that.
 std::int64_t Point::time() const {
-  return to_integer<std::int64_t>(line_.substr(line_.rfind(' ') + 1)).value_or(0);
+  std::uint64_t value = 0;
+  std::size_t at = line_.size();
+  for (std::uint64_t unit = 1; at > 0 && is_digit(line_[at - 1]); unit *= 10)
+    value += (line_[--at] - '0') * unit;
+  return static_cast<std::int64_t>(at > 0 && line_[at - 1] == '-' ? -value : value);
 }
 
 std::uint64_t Point::series_hash() const {

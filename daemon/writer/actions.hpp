@@ -17,7 +17,7 @@ struct Load {
   Batch::Lane lane = Batch::Lane::head;
   LineRange lines;
   BatchLimits limits;
-  bool with_span = false;
+  bool with_footprint = false;
 };
 
 // Read the footprint of lines, on a worker: surveyed().

@@ -39,9 +39,7 @@ struct Batch {
   std::size_t request_bytes = 0;
   unsigned crowd = 0;  // The requests in flight once it was sent.
 
-  // Each is worked out only when it is needed.
-  std::optional<TimeSpan> span;
-  std::optional<PointHashes> points;
+  std::optional<Footprint> footprint;  // Worked out only while batches are sent ahead.
   // If it was sent ahead of older lines: those of its points that they may have overwritten since. Without
   // this, all its lines are still to be sent.
   std::optional<PointHashes> overwritten;

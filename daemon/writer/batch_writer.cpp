@@ -143,7 +143,8 @@ action::Any BatchWriter::wind_down() const {
 
 action::Any BatchWriter::load(Lanes::Choice choice, const Situation& situation) {
   const Queue::Backlog& backlog = situation.backlog;
-  action::Load load{choice.lane, choice.lines, limits(), choice.lane != Lane::head || !batches_.empty()};
+  action::Load load{choice.lane, choice.lines, limits(),
+                    choice.lane != Lane::head || lanes_.is_sending_ahead()};
   if (choice.lane == Lane::head) {
     const Batch* const head = find_head(backlog);
     load.lines = batches_.first_gap(backlog.head, backlog.tail).first;
@@ -157,7 +158,7 @@ action::Any BatchWriter::load(Lanes::Choice choice, const Situation& situation) 
   return loading_ = load;
 }
 
-void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<TimeSpan> span,
+void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footprint> footprint,
                          const Situation& situation) {
   awaits_worker_ = false;
   const LineRange lines = text->range();
@@ -167,7 +168,10 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<TimeSpa
   if (lines.empty()) return;
   bytes_per_line_ = std::max<std::size_t>(text->all().size() / lines.size(), 1);
 
-  Batch batch{.lines = lines, .total_lines = lines.size(), .total_bytes = text->all().size(), .span = span};
+  Batch batch{.lines = lines,
+              .total_lines = lines.size(),
+              .total_bytes = text->all().size(),
+              .footprint = std::move(footprint)};
   const bool is_known = is_head && !batches_.empty() && batches_.oldest().lines.end == loading_.lines.end;
   if (is_known) batch = batches_.remove(loading_.lines.end);
   if (std::exchange(batch.lines, lines) != lines) {

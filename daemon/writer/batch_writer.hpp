@@ -27,7 +27,8 @@ class BatchWriter {
   // Ask again after each event, until the action is GetBuffer, Wait or Finish.
   action::Any next(const Situation& situation);
 
-  void loaded(std::shared_ptr<BatchLines> text, std::optional<TimeSpan> span, const Situation& situation);
+  void loaded(std::shared_ptr<BatchLines> text, std::optional<Footprint> footprint,
+              const Situation& situation);
   void surveyed(LineRange lines, std::optional<Footprint> footprint);
   void control_read(std::string line);
   void settled(Instant now);

@@ -27,6 +27,7 @@ Batch* Batches::find(Batch::State state) {
 
 Batch& Batches::add(Batch batch) {
   assert(!batch.lines.empty() && first_gap(batch.lines.first, batch.lines.end).first == batch.lines);
+  if (batch.footprint && !has_room_for_points()) batch.footprint = Footprint::of_span(batch.footprint->span);
   return batches_.emplace(batch.lines.end, std::move(batch)).first->second;
 }
 
@@ -57,7 +58,8 @@ void Batches::merge_with_previous(LineNumber end, const BatchLimits& limits) {
   const auto found = batches_.find(later.lines.first);
   if (found == batches_.end() || found == batches_.begin()) return;
   const Batch& earlier = found->second;
-  const bool are_alike = earlier.is_delivered() && later.is_delivered() && earlier.span && later.span;
+  const bool are_alike =
+      earlier.is_delivered() && later.is_delivered() && earlier.footprint && later.footprint;
   const bool fit = earlier.total_lines + later.total_lines <= limits.max_lines &&
                    earlier.total_bytes + later.total_bytes <= limits.max_bytes;
   if (!are_alike || !fit || later.sent_at <= earlier.answered_at) return;
@@ -65,8 +67,8 @@ void Batches::merge_with_previous(LineNumber end, const BatchLimits& limits) {
   later.total_lines += earlier.total_lines;
   later.total_bytes += earlier.total_bytes;
   later.sent_at = earlier.sent_at;
-  later.span->add(*earlier.span);
-  later.points.reset();
+  later.footprint->span.add(earlier.footprint->span);
+  later.footprint = Footprint::of_span(later.footprint->span);
   batches_.erase(found);
 }
 
@@ -74,7 +76,8 @@ std::vector<Batch*> Batches::exposed() {
   const Batch& first = oldest();
   std::vector<Batch*> found;
   for (auto& [end, later] : batches_) {
-    const bool is_apart = first.span && later.span && !first.span->overlaps(*later.span);
+    const bool is_apart =
+        first.footprint && later.footprint && !first.footprint->span.overlaps(later.footprint->span);
     if (&later != &first && later.overwritten && later.sent_at <= first.answered_at && !is_apart) {
       found.push_back(&later);
     }
@@ -83,15 +86,21 @@ std::vector<Batch*> Batches::exposed() {
 }
 
 std::optional<LineRange> Batches::next_survey() {
-  std::size_t known_points = 0;
-  for (const auto& [end, batch] : batches_) known_points += batch.points ? batch.points->size() : 0;
+  const std::optional<Footprint>& first = oldest().footprint;
   for (Batch* later : exposed()) {
-    if (!oldest().points) return oldest().lines;
-    if (later->points) continue;
-    if (known_points < max_known_points) return later->lines;
+    const std::optional<Footprint>& other = later->footprint;
+    if (!first || (other && !first->is_enough_for(*other))) return oldest().lines;
+    if (other && other->is_enough_for(*first)) continue;
+    if (has_room_for_points()) return later->lines;
     later->overwritten.reset();
   }
   return std::nullopt;
+}
+
+bool Batches::has_room_for_points() const {
+  std::size_t points = 0;
+  for (const auto& [end, batch] : batches_) points += batch.footprint ? batch.footprint->points.size() : 0;
+  return points < max_known_points;
 }
 
 void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
@@ -101,15 +110,15 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
   if (!footprint) {
     for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) later->overwritten.reset();
   } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
-    batch.span = footprint->span;
-    batch.points = std::move(footprint->points);
+    batch.footprint = std::move(footprint);
   }
 }
 
 void Batches::compare_with_oldest() {
   for (Batch* later : exposed()) {
     PointHashes common;
-    std::ranges::set_intersection(oldest().points.value(), later->points.value(), std::back_inserter(common));
+    std::ranges::set_intersection(oldest().footprint.value().points, later->footprint.value().points,
+                                  std::back_inserter(common));
     PointHashes all;
     std::ranges::set_union(*later->overwritten, common, std::back_inserter(all));
     later->overwritten = std::move(all);
@@ -125,7 +134,8 @@ void Batches::distrust_all() {
 std::vector<SentAhead> Batches::sent_ahead() const {
   std::vector<SentAhead> sent;
   for (const auto& [end, batch] : batches_) {
-    if (batch.is_delivered() && batch.span) sent.push_back({batch.lines, batch.total_bytes, *batch.span});
+    if (batch.is_delivered() && batch.footprint)
+      sent.push_back({batch.lines, batch.total_bytes, batch.footprint->span});
   }
   return sent;
 }
@@ -137,7 +147,7 @@ void Batches::restore(const SentAhead& sent) {
        .state = Batch::State::sent,
        .total_lines = sent.lines.size(),
        .total_bytes = sent.bytes,
-       .span = sent.span,
+       .footprint = Footprint::of_span(sent.span),
        .overwritten = PointHashes()});
 }
 

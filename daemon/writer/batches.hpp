@@ -50,6 +50,7 @@ class Batches {
  private:
   // The later batches that the oldest may have overwritten.
   std::vector<Batch*> exposed();
+  bool has_room_for_points() const;
 
   std::map<LineNumber, Batch> batches_;
 };

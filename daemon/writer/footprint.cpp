@@ -7,21 +7,38 @@
 
 namespace spillway {
 
-void TimeSpan::add(std::string_view lines) {
-  while (!lines.empty()) {
-    const std::int64_t time = Point(take_line(lines)).time();
-    add(TimeSpan{time, time});
-  }
-}
-
 void TimeSpan::add(const TimeSpan& other) {
   earliest = std::min(earliest, other.earliest);
   latest = std::max(latest, other.latest);
 }
 
+Footprint Footprint::of_ends(std::string_view lines) {
+  Footprint footprint;
+  std::vector<std::pair<Point, std::int64_t>> timed;
+  while (!lines.empty()) {
+    const Point point(take_line(lines));
+    const std::int64_t time = timed.emplace_back(point, point.time()).second;
+    footprint.span.add({time, time});
+  }
+  const auto [earliest, latest] = footprint.span;
+  const std::int64_t end_width = latest / 32 - earliest / 32;
+  for (const auto& [point, time] : timed) {
+    if (time <= earliest + end_width || time >= latest - end_width) {
+      footprint.points.push_back(point.hash());
+    } else {
+      footprint.unhashed.add({time, time});
+    }
+  }
+  footprint.sort();
+  return footprint;
+}
+
 void Footprint::add(std::string_view lines) {
-  span.add(lines);
-  while (!lines.empty()) points.push_back(Point(take_line(lines)).hash());
+  while (!lines.empty()) {
+    const Point point(take_line(lines));
+    span.add({point.time(), point.time()});
+    points.push_back(point.hash());
+  }
 }
 
 void Footprint::sort() {

@@ -42,6 +42,7 @@ class Lanes {
   void taken(Batch::Lane lane, LineRange lines, Instant now);
 
   unsigned in_flight() const { return in_flight_; }
+  bool is_sending_ahead() const { return concurrency_.limit() > 1 || fresh_.is_open(); }
   void sent(Batch& batch, Instant now);
   void uploading(double lines_per_second);
   // `lines`: about how many the request held.

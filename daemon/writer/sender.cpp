@@ -122,19 +122,19 @@ bool Sender::perform(const action::GetBuffer& need) {
 
 bool Sender::perform(const action::Load& load) {
   const auto buffer = std::exchange(buffer_, nullptr);
-  const auto span = std::make_shared<std::optional<TimeSpan>>();
+  const auto footprint = std::make_shared<std::optional<Footprint>>();
   const auto read = [=, this] {
     if (load.lane == Batch::Lane::head) {
       with_.queue->take(buffer->text, load.lines.end, load.limits);
     } else {
       with_.queue->take_ahead(buffer->text, load.lines, load.limits);
     }
-    if (load.with_span) span->emplace().add(buffer->text.text.view());
+    if (load.with_footprint) *footprint = Footprint::of_ends(buffer->lines.all());
   };
   on_worker(with_.spool_worker, read, [=, this](const Answer* failure) {
     buffer->filled();
     if (failure != nullptr) return writer_.load_failed(*failure, with_.clocks.steady());
-    writer_.loaded({buffer, &buffer->lines}, *span, situation());
+    writer_.loaded({buffer, &buffer->lines}, std::move(*footprint), situation());
   });
   return true;
 }
