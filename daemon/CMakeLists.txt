@@ -15,7 +15,7 @@ add_folder(base PUBLIC Boost::url nlohmann_json::nlohmann_json spdlog::spdlog Th
                 PRIVATE PkgConfig::libdeflate PkgConfig::libisal PkgConfig::openssl simdjson::simdjson)
 target_include_directories(spillway_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
-add_folder(net PUBLIC spillway_base)
+add_folder(net PUBLIC spillway_base PRIVATE PkgConfig::openssl)
 add_folder(protocol PUBLIC spillway_base PRIVATE PkgConfig::libhwy PkgConfig::libxxhash)
 add_folder(ledger PUBLIC spillway_net PRIVATE PkgConfig::libxxhash)
 add_folder(spool PUBLIC spillway_ledger spillway_protocol PRIVATE PkgConfig::libisal PkgConfig::libzstd simdjson::simdjson)

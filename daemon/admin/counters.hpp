@@ -20,6 +20,8 @@ inline constexpr auto listener_counters = std::to_array<Counter<ListenerStats>>(
     {"connections", "connections", &ListenerStats::connections, "Connections that are open."},
     {"connections_refused", "connections_refused_total", &ListenerStats::connections_refused,
      "Connections turned away at max_connections or the limit on open files."},
+    {"tls_handshakes_failed", "tls_handshakes_failed_total", &ListenerStats::tls_handshakes_failed,
+     "Connections that ended in a TLS handshake, or that began one on a plain listener."},
     {"bytes_received", "bytes_received_total", &ListenerStats::bytes_received, "Bytes read from senders."},
     {"lines_received", "lines_received_total", &ListenerStats::lines_received,
      "Lines read, good or bad, without blank lines and comments."},

@@ -101,6 +101,12 @@ std::string prometheus_text(const Snapshot& snapshot) {
   Families<ListenerStats> listeners(out, "listener");
   for (const ListenerStats& listener : snapshot.listeners) listeners.add(listener.listen, listener);
   listeners.counters(listener_counters);
+  listeners.family("http_refusals_total", "HTTP requests of which nothing was kept, by cause.",
+                   [](const ListenerStats& stats, auto emit) {
+                     for (std::size_t cause = 0; cause < refusal_cause_names.size(); ++cause) {
+                       emit(stats.http_refusals.at(cause), label("cause", refusal_cause_names.at(cause)));
+                     }
+                   });
   listeners.skips(listener_reasons);
 
   Families<DatabaseStats> databases(out, "database");

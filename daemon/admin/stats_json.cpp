@@ -29,6 +29,9 @@ Json describe(const std::optional<Failure>& failure, bool with_text) {
 Json describe(const ListenerStats& listener) {
   Json json{{"listen", listener.listen}};
   json.update(numbers(listener_counters, listener));
+  for (std::size_t cause = 0; cause < refusal_cause_names.size(); ++cause) {
+    json["http_refusals"][refusal_cause_names.at(cause)] = listener.http_refusals.at(cause);
+  }
   json["lines_skipped"] = skipped(listener_reasons, listener.lines_skipped);
   return json;
 }

@@ -46,6 +46,7 @@ Shutdown::Shutdown(Parts parts)
 }
 
 void Shutdown::flush() {
+  parts_.listeners.invalid_lines().hurry();
   when([this] { return stop_writers(); }, schedule_.all_sending_ends + time_for_callers / 2,
        [this] { store_the_rest(); });
 }
@@ -85,14 +86,18 @@ void Shutdown::close_databases() {
       });
     });
   }
-  when([this] { return not_closed_.empty() && totals_are_closed_ && parts_.tasks.is_idle(); },
-       schedule_.closing_ends,
-       [this] {
-         report_unclosed();
-         when([this] { return !parts_.listeners.has_callers() && parts_.admin_has_ended(); },
-              std::min(Clock::now() + time_for_callers, schedule_.closing_ends),
-              [this] { parts_.threads.ingest.stop(); });
-       });
+  when(
+      [this] {
+        return not_closed_.empty() && totals_are_closed_ && parts_.tasks.is_idle() &&
+               parts_.listeners.invalid_lines().are_saved();
+      },
+      schedule_.closing_ends,
+      [this] {
+        report_unclosed();
+        when([this] { return !parts_.listeners.has_callers() && parts_.admin_has_ended(); },
+             std::min(Clock::now() + time_for_callers, schedule_.closing_ends),
+             [this] { parts_.threads.ingest.stop(); });
+      });
 }
 
 // What is in a spool's files outlives the process, synced or not.

@@ -21,6 +21,10 @@ constexpr auto transports = std::to_array<Named<Transport>>({
     {"unixgram", Transport::unix_datagram},
     {"http", Transport::http},
 });
+constexpr auto transports_over_tls = std::to_array<Named<Transport>>({
+    {"tls", Transport::tcp},
+    {"https", Transport::http},
+});
 
 std::string_view without_brackets(std::string_view host) {
   return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
@@ -33,17 +37,22 @@ std::string host_and_port(std::string_view host, std::uint16_t port) {
 }  // namespace
 
 std::string Address::text() const {
-  return fmt::format("{}://{}", name_of(transports, transport), is_unix() ? path : host_and_port(host, port));
+  const std::string_view scheme =
+      tls ? name_of(transports_over_tls, transport) : name_of(transports, transport);
+  return fmt::format("{}://{}", scheme, is_unix() ? path : host_and_port(host, port));
 }
 
 // Not a URL parser's job: a path is taken as it is, and ${HOST}:8094 must work for a bare IPv6 address.
 Address parse_address(std::string_view text) {
-  const auto transport = value_named(transports, take_until(text, ':'));
+  const std::string_view scheme = take_until(text, ':');
+  const auto over_tls = value_named(transports_over_tls, scheme);
+  const auto transport = over_tls ? over_tls : value_named(transports, scheme);
   if (!transport || !text.starts_with("//")) {
-    throw std::runtime_error("must start with tcp://, udp://, unix://, unixgram:// or http://");
+    throw std::runtime_error(
+        "must start with tcp://, tls://, udp://, unix://, unixgram://, http:// or https://");
   }
   text.remove_prefix(2);
-  Address address{.transport = *transport};
+  Address address{.transport = *transport, .tls = over_tls.has_value()};
   if (address.is_unix()) {
     if (text.empty()) throw std::runtime_error("needs a path, as in unix:///run/spillway/lines.sock");
     address.path = text;

@@ -15,6 +15,7 @@ struct Address {
   std::string host;
   std::uint16_t port = 0;
   std::string path;  // Of a Unix socket.
+  bool tls = false;  // Makes http into https://, and tcp into tls://.
 
   bool is_unix() const {
     return transport == Transport::unix_stream || transport == Transport::unix_datagram;

@@ -10,6 +10,7 @@
 #include "base/time.hpp"
 #include "base/units.hpp"
 #include "config/address.hpp"
+#include "net/tls_context.hpp"
 #include "protocol/line_rules.hpp"
 
 // The settings, with their defaults. docs/configuration.md says what each means.
@@ -17,8 +18,14 @@ namespace spillway {
 
 using StringMap = std::map<std::string, std::string>;
 
+struct ListenerTls {
+  TlsConfig files{.role = TlsConfig::Role::server};
+  TlsContext loaded;  // When the configuration was read.
+};
+
 struct ListenerConfig {
   Address listen;
+  ListenerTls tls;
   std::vector<std::string> databases;  // May be empty for HTTP, where the request can name one.
   LineRules rules{.precision = Precision::unset};
   std::size_t max_connections = 4096;
@@ -34,14 +41,6 @@ struct ListenerConfig {
 };
 
 enum class Api { v1, v2, v3, victoriametrics };
-
-struct TlsConfig {
-  std::filesystem::path ca_file;
-  std::filesystem::path cert_file;
-  std::filesystem::path key_file;
-
-  bool operator==(const TlsConfig&) const = default;
-};
 
 struct ProxyConfig {
   bool from_environment = true;

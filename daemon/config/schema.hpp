@@ -13,6 +13,9 @@ void read_config(Section& root, Config& config);
 void read_outputs(Section& root, Config& config);
 void read_inputs(Section& root, Config& config);
 
+// The `tls` mapping of a connection or a listener.
+void read_tls(Section& section, TlsConfig& tls);
+
 // Makes the path of a Unix socket absolute.
 Kind<Address> address(const Section& section);
 

@@ -31,7 +31,19 @@ void forbid(Section& section, std::initializer_list<const char*> keys, const std
   }
 }
 
+void read_listener_tls(Section& section, ListenerTls& tls) {
+  read_tls(section, tls.files);
+  if (tls.files.cert_file.empty() || tls.files.key_file.empty()) return;
+  tls.loaded = tls.loaded.renewed(tls.files);
+  if (!tls.loaded.context) section.fault("cert_file", "is of no use: " + tls.loaded.error);
+}
+
 void read_transport_keys(Section& section, ListenerConfig& listener) {
+  if (listener.listen.tls) {
+    section.section("tls", [&](Section& tls) { read_listener_tls(tls, listener.tls); });
+  } else {
+    forbid(section, {"tls"}, "is only for https:// and tls:// listeners");
+  }
   if (listener.listen.is_datagram()) {
     section.has("max_connections");  // Harmless here, and handy in a mapping that listeners share.
   } else {
@@ -50,7 +62,7 @@ void read_transport_keys(Section& section, ListenerConfig& listener) {
     section.read("token", listener.token);
   } else {
     forbid(section, {"max_body_bytes", "sync_timeout_ms", "token", "token_file"},
-           "is only for http:// listeners");
+           "is only for http:// and https:// listeners");
   }
 }
 

@@ -57,14 +57,6 @@ Kind<std::filesystem::path> pem_file(const Section& section) {
           section.path().print};
 }
 
-void read_tls(Section& section, TlsConfig& tls) {
-  section.read("ca_file", tls.ca_file, pem_file(section));
-  section.read("cert_file", tls.cert_file, pem_file(section));
-  section.read("key_file", tls.key_file, pem_file(section));
-  if (!tls.cert_file.empty()) section.require("key_file");
-  if (!tls.key_file.empty()) section.require("cert_file");
-}
-
 ConnectionConfig read_connection(const std::string& name, Section& section) {
   ConnectionConfig connection{.name = name};
   section.require("url");
@@ -171,6 +163,15 @@ DatabaseConfig read_database(const std::string& name, Section& section,
 }
 
 }  // namespace
+
+void read_tls(Section& section, TlsConfig& tls) {
+  const bool is_server = tls.role == TlsConfig::Role::server;
+  section.read(is_server ? "client_ca_file" : "ca_file", tls.ca_file, pem_file(section));
+  section.read("cert_file", tls.cert_file, pem_file(section));
+  section.read("key_file", tls.key_file, pem_file(section));
+  if (is_server || !tls.cert_file.empty()) section.require("key_file");
+  if (is_server || !tls.key_file.empty()) section.require("cert_file");
+}
 
 void read_outputs(Section& root, Config& config) {
   std::map<std::string, ConnectionConfig> connections;

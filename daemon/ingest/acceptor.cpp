@@ -12,13 +12,44 @@ constexpr Millis wait_for_place = 1s;
 // A client that has just connected may not have written yet.
 constexpr Millis quiet_after = 200ms;
 
+std::shared_ptr<ByteStream> stream_for(const Listener& listener, Descriptor socket,
+                                       ByteStream::Observer& observer) {
+  Loop& loop = listener.context().loop;
+  if (const TlsContext* tls = listener.tls()) return tls_stream(loop, std::move(socket), *tls, observer);
+  return plain_stream(loop, std::move(socket), observer);
+}
+
+bool starts_like_tls(std::string_view bytes) {
+  return bytes.starts_with("\x16\x03");
+}
+
 }  // namespace
 
 Connection::Connection(Acceptor& acceptor, Descriptor socket)
     : acceptor_(acceptor),
-      stream_(plain_stream(acceptor.context().loop, std::move(socket), *this)),
-      claim_(acceptor.context().budget, [this] { on_eviction(); }) {
+      stream_(stream_for(acceptor, std::move(socket), *this)),
+      claim_(acceptor.context().budget, [this] { evict(); }) {
   stream_->await_readable();
+}
+
+void Connection::on_handshake_progress(std::size_t memory) {
+  last_heard_ = Clock::now();
+  claim_.set(memory);
+  acceptor_.context().budget.enforce();
+}
+
+void Connection::on_handshake_failed(const std::string& cause) {
+  report_failed_handshake(cause);
+  close();
+}
+
+void Connection::report_failed_handshake(const std::string& cause) {
+  if (!acceptor_.counters()->count_failed_handshake(cause)) return;
+  spdlog::warn("{}: the TLS handshake with {} failed: {}", acceptor_.name(), stream_->peer(), cause);
+}
+
+void Connection::evict() {
+  stream_->is_in_handshake() ? on_handshake_failed("too many are under way at once") : on_eviction();
 }
 
 void Connection::wait_for_room() {
@@ -30,9 +61,12 @@ ByteStream::Received Connection::receive(std::size_t max_bytes) {
   buffer.clear();
   const std::span<char> room = buffer.extend(read_bytes).first(std::min(max_bytes, read_bytes));
   const ByteStream::Received received = stream_->read(room);
-  if (!received.bytes.empty()) {
-    last_heard_ = Clock::now();
-    acceptor_.counters()->add(&ListenerStats::bytes_received, received.bytes.size());
+  if (received.bytes.empty()) return received;
+  last_heard_ = Clock::now();
+  acceptor_.counters()->add(&ListenerStats::bytes_received, received.bytes.size());
+  if (!std::exchange(has_received_, true) && starts_like_tls(received.bytes)) {
+    report_failed_handshake("it sent TLS to a plain port; point it at an https:// or tls:// listener");
+    return {.failed = true};
   }
   return received;
 }
@@ -56,7 +90,7 @@ Acceptor::Acceptor(IngestContext& context, BoundSocket socket, const ListenerCon
       wind_down_(context.loop, [this] { wind_down(); }) {}
 
 void Acceptor::on_ready() {
-  if (!has_place() && !make_room()) return turn_away();
+  if (!has_place() && !drop_stalled_handshake() && !make_room()) return turn_away();
   crowded_since_.reset();
   for (int count = 0; count < accepts_per_turn && has_place(); ++count) {
     Descriptor client = accept();
@@ -73,6 +107,16 @@ void Acceptor::on_ready() {
 
 bool Acceptor::has_place() const {
   return connections_.size() < config().max_connections && context().connections < context().max_connections;
+}
+
+bool Acceptor::drop_stalled_handshake() {
+  const Instant long_ago = Clock::now() - wait_for_place / 2;
+  const auto stalled = std::ranges::find_if(connections_, [&](const auto& connection) {
+    return connection->stream_->is_in_handshake() && connection->last_heard_ < long_ago;
+  });
+  if (stalled == connections_.end()) return false;
+  (*stalled)->on_handshake_failed("it had stalled, and another sender needed its place");
+  return true;
 }
 
 void Acceptor::turn_away() {

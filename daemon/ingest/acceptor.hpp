@@ -47,10 +47,16 @@ class Connection : public ByteStream::Observer {
  private:
   friend Acceptor;
 
+  void on_handshake_progress(std::size_t memory) final;
+  void on_handshake_failed(const std::string& cause) final;
+  void report_failed_handshake(const std::string& cause);
+  void evict();
+
   Acceptor& acceptor_;
   std::shared_ptr<ByteStream> stream_;
   MemoryBudget::Claim claim_;
   Instant last_heard_ = Clock::now();
+  bool has_received_ = false;
   std::list<std::unique_ptr<Connection>>::iterator place_;
   boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>
       place_in_line_;
@@ -89,6 +95,7 @@ class Acceptor : public Listener {
 
   void on_ready() override;
   bool has_place() const;
+  bool drop_stalled_handshake();
   void turn_away();
   Descriptor accept();
   void admit(Descriptor socket);

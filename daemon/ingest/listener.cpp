@@ -17,6 +17,9 @@ void Listener::configure(const ListenerConfig& config, std::shared_ptr<const Rou
   config_ = config;
   router_ = std::move(router);
   checker_.use(config.rules, context_.stamper);
+  if (config.listen.tls) {
+    certificate_ = std::make_shared<ListenerCertificate>(context_.loop, context_.workers, name(), config.tls);
+  }
 }
 
 }  // namespace spillway

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "ingest/appender.hpp"
+#include "ingest/invalid_lines.hpp"
+#include "ingest/listener_certificate.hpp"
 #include "ingest/memory_budget.hpp"
 #include "ingest/router.hpp"
 #include "ingest/sockets.hpp"
@@ -11,10 +13,11 @@ namespace spillway {
 // What all listeners share.
 struct IngestContext {
   Loop& loop;
-  Executor& workers;  // For reading token files.
+  Executor& workers;  // For token files, certificates and dead letters.
   Reporter& reporter;
   DatabaseRegistry& registry;
   Appender& appender;
+  InvalidLines invalid_lines{loop, workers};
   Stamper stamper;
   MemoryBudget budget;
   ByteBuffer read_buffer;
@@ -48,6 +51,8 @@ class Listener {
   LineChecker& checker() { return checker_; }
   const std::shared_ptr<ListenerCounters>& counters() const { return counters_; }
   const std::string& name() const { return counters_->listen(); }
+  // Null unless it speaks TLS.
+  const TlsContext* tls() const { return certificate_ ? &certificate_->context() : nullptr; }
   // Null unless it has bound a Unix socket.
   const std::shared_ptr<SocketFile>& socket_file() const { return file_; }
 
@@ -66,6 +71,7 @@ class Listener {
   std::shared_ptr<const Router> router_;  // A request keeps the one that it began with.
   LineChecker checker_;
   std::shared_ptr<ListenerCounters> counters_;
+  std::shared_ptr<ListenerCertificate> certificate_;
   Watch socket_;
   std::shared_ptr<SocketFile> file_;
   bool inherited_;

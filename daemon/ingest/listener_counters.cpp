@@ -46,6 +46,18 @@ ListenerStats ListenerCounters::stats() const {
   return stats_;
 }
 
+bool ListenerCounters::count_refusal(RefusalCause cause, int status) {
+  const std::scoped_lock lock(mutex_);
+  ++stats_.http_requests_refused;
+  ++stats_.http_refusals.at(static_cast<std::size_t>(cause));
+  return refusal_warnings_[{cause, status}].allows();
+}
+
+bool ListenerCounters::count_failed_handshake(const std::string& cause) {
+  add(&ListenerStats::tls_handshakes_failed);
+  return handshake_warnings_[cause].allows();
+}
+
 void ListenerCounters::report_bad(const BadLine& line) const {
   report(
       {.reason = reason_for(line.defect), .detail = line.cause, .column = line.column, .sample = line.text});

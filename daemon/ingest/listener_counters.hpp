@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <map>
 
 #include "base/throttle.hpp"
 #include "ingest/stats.hpp"
@@ -33,6 +34,10 @@ class ListenerCounters {
   void add(const LineCounts& lines);
   ListenerStats stats() const;
 
+  // These count, and say whether the cause is due to be logged again. They are for the loop's thread.
+  [[nodiscard]] bool count_refusal(RefusalCause cause, int status);
+  [[nodiscard]] bool count_failed_handshake(const std::string& cause);
+
   // These explain, and count nothing. They are for the loop's thread.
   void report(const Skip& skip) const { skips_.report(skip); }
   void report_bad(const BadLine& line) const;
@@ -44,6 +49,8 @@ class ListenerCounters {
   const Reporter::Channel skips_;
   Throttle time_warning_;
   Throttle clock_warning_;
+  std::map<std::pair<RefusalCause, int>, Throttle> refusal_warnings_;
+  std::map<std::string, Throttle> handshake_warnings_;  // No cause holds a sender's text, so there are few.
   std::bitset<repair_descriptions.size()> flaws_logged_;
 
   mutable std::mutex mutex_;  // Guards the numbers in stats_.

@@ -33,6 +33,8 @@ class ListenerSet {
   void answer_callers();
   bool has_callers() const;
 
+  InvalidLines& invalid_lines() { return context_.invalid_lines; }
+
   // Any thread may call this.
   std::vector<ListenerStats> stats() const;
 

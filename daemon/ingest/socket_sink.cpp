@@ -28,6 +28,10 @@ void SocketSink::note_repairs(const RepairedLine& line) {
 void SocketSink::skip(const BadLine& line) {
   ++counts().skipped[reason_for(line.defect)];
   listener_.counters()->report_bad(line);
+  const Targets& databases = listener_.router()->defaults();
+  if (line.defect == Defect::invalid && !databases.empty()) {
+    listener_.context().invalid_lines.keep(databases.front(), line);
+  }
 }
 
 void SocketSink::skip_unread(const Skip& skip) {

@@ -5,7 +5,7 @@
 
 namespace spillway {
 
-// tcp:// and unix://
+// tcp://, tls:// and unix://
 class StreamListener final : public Acceptor {
  public:
   using Acceptor::Acceptor;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "ledger/column.hpp"
 
 namespace spillway {
 namespace {
@@ -35,7 +36,7 @@ void log_summary(std::string_view owner, std::optional<Reason> reason, std::uint
 }  // namespace
 
 std::string SkipEntry::detail() const {
-  return column == 0 ? cause : fmt::format("column {}: {}", column, cause);
+  return at_column(cause, column);
 }
 
 Reporter::Channel::Channel(Reporter& reporter, std::string_view owner)

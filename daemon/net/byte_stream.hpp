@@ -3,6 +3,7 @@
 #include <span>
 
 #include "net/loop.hpp"
+#include "net/tls_context.hpp"
 
 namespace spillway {
 
@@ -17,6 +18,9 @@ class ByteStream {
     virtual void on_readable() = 0;
     // All that was given to write() has gone, or cannot go.
     virtual void on_written(bool /*succeeded*/) {}
+    // Nothing is readable before the handshake is over. It holds that much memory, and none once it is over.
+    virtual void on_handshake_progress(std::size_t memory) = 0;
+    virtual void on_handshake_failed(const std::string& cause) = 0;
   };
 
   struct Received {
@@ -31,16 +35,23 @@ class ByteStream {
   virtual void await_readable() = 0;
   // Returns what has come, which may be nothing.
   virtual Received read(std::span<char> into) = 0;
+  // With TLS, it may be fewer.
   virtual std::size_t unread_bytes() const = 0;
 
   virtual void write(std::string bytes) = 0;
   virtual void end_output() = 0;
 
   virtual bool is_open() const = 0;
+  virtual bool is_in_handshake() const { return false; }
+  // The other end's IP address, for the log.
+  virtual std::string peer() const = 0;
   virtual void close() = 0;
 };
 
 // Over a TCP or Unix socket. Its owner must close it.
 std::shared_ptr<ByteStream> plain_stream(Loop& loop, Descriptor socket, ByteStream::Observer& observer);
+// The server's side of TLS. The first await_readable() starts the handshake, which has a deadline.
+std::shared_ptr<ByteStream> tls_stream(Loop& loop, Descriptor socket, const TlsContext& tls,
+                                       ByteStream::Observer& observer);
 
 }  // namespace spillway

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "net/tls_context.hpp"
 #include "upstream/rate_limit.hpp"
 #include "upstream/return_watch.hpp"
 #include "upstream/socket_pool.hpp"
-#include "upstream/tls_context.hpp"
 #include "upstream/upstream.hpp"
 
 namespace spillway {

@@ -1,4 +1,5 @@
 #include "e2e/common.hpp"
+#include "support/certificates.hpp"
 
 namespace spillway::test {
 namespace {
@@ -69,7 +70,10 @@ TEST_CASE("without --config the built-in configuration follows the environment")
 
 TEST_CASE("every example configuration passes check") {
   const TempDirectory home;
-  const Environment environment{{"HOME", home.path()}};
+  write_file(home / "tls.crt", read_file(certificates() / "server.pem"));
+  write_file(home / "tls.key", read_file(certificates() / "server.key"));
+  write_file(home / "ca.crt", read_file(certificates() / "ca.pem"));
+  const Environment environment{{"HOME", home.path()}, {"TLS_DIRECTORY", home.path()}};
   int examples = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(SPILLWAY_EXAMPLES)) {
     if (entry.path().extension() != ".yaml") continue;

@@ -64,6 +64,11 @@ Lines wide_lines(std::size_t count) {
   return lines;
 }
 
+ProcessOptions activated_by(const Socket& socket) {
+  return {.wrapper = after_shell("export LISTEN_PID=$$ LISTEN_FDS=1"),
+          .passed_descriptor = socket.descriptor()};
+}
+
 std::string line_of_size(std::size_t size) {
   std::string line = "long s=\"\" 1";
   return line.insert(line.find('"') + 1, size - line.size(), 'x');

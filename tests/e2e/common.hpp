@@ -52,6 +52,9 @@ ProcessOptions on_small_disk(const std::string& script = {});
 /// Distinct points of about 1 KiB. They hardly compress, so a spool that they fill stays full.
 Lines wide_lines(std::size_t count);
 
+/// Passes the socket in, as systemd does.
+ProcessOptions activated_by(const Socket& socket);
+
 /// A valid point of exactly `size` bytes.
 std::string line_of_size(std::size_t size);
 

@@ -5,50 +5,12 @@
 #include <future>
 
 #include "e2e/common.hpp"
+#include "support/certificates.hpp"
 
 namespace spillway::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// NAME.pem and NAME.key for a private authority and those it vouches for.
-class Certificates {
- public:
-  Certificates() {
-    make("ca", {});
-    make("other-ca", {});
-    issue("server", "IP:127.0.0.1");
-    issue("other-server", "DNS:other.test");
-    issue("client", "DNS:client.test");
-  }
-
-  std::string operator/(std::string_view file) const { return directory_ / file; }
-
-  UpstreamOptions server(const std::string& name, const std::string& client_ca_file = {}) const {
-    return {.cert_file = *this / (name + ".pem"),
-            .key_file = *this / (name + ".key"),
-            .client_ca_file = client_ca_file};
-  }
-
- private:
-  void make(const std::string& name, const Command& more) const {
-    Command command{"openssl", "req", "-x509", "-noenc", "-newkey", "ed25519", "-subj", "/CN=" + name};
-    command.insert(command.end(), {"-out", *this / (name + ".pem"), "-keyout", *this / (name + ".key")});
-    command.insert(command.end(), more.begin(), more.end());
-    run_checked(command);
-  }
-
-  void issue(const std::string& name, const std::string& subject) const {
-    make(name, {"-CA", *this / "ca.pem", "-CAkey", *this / "ca.key", "-addext", "subjectAltName=" + subject});
-  }
-
-  TempDirectory directory_;
-};
-
-const Certificates& certificates() {
-  static const Certificates made_once;
-  return made_once;
-}
 
 std::string trusting(const std::string& authority) {
   return "ca_file: " + certificates() / (authority + ".pem");

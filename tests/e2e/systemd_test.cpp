@@ -6,11 +6,6 @@ namespace spillway::test {
 namespace {
 
 /// Passes `socket` the way systemd does.
-ProcessOptions activated_by(const Socket& socket) {
-  return {.wrapper = after_shell("export LISTEN_PID=$$ LISTEN_FDS=1"),
-          .passed_descriptor = socket.descriptor()};
-}
-
 TEST_CASE("a socket that was passed in takes lines while the daemon restarts") {
   const TempDirectory run;
   for (const std::string scheme : {"tcp://", "udp://", "unix://", "unixgram://"}) {

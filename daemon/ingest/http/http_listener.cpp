@@ -26,6 +26,7 @@ std::unique_ptr<Connection> HttpListener::serve(Descriptor socket) {
 }
 
 void HttpListener::refuse(const Descriptor& socket) {
+  if (tls() != nullptr) return;  // An answer would take a handshake.
   const std::string reply = Reply::error(503, "too many connections").on_the_wire(false, true);
   // A request that is left unread would turn the close into a reset.
   ::recv(socket.get(), nullptr, config().max_body_bytes, MSG_TRUNC);

@@ -4,7 +4,7 @@
 
 namespace spillway {
 
-// http://
+// http:// and https://
 class HttpListener final : public Acceptor {
  public:
   HttpListener(IngestContext& context, BoundSocket socket, const ListenerConfig& config);

@@ -44,6 +44,7 @@ void Receipt::spooled(Reply reply) {
 
 void Receipt::refused(Reply reply) {
   fates_ = 0;
+  is_refusal_ = true;
   spooled(std::move(reply));
 }
 

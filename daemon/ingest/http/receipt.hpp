@@ -21,6 +21,7 @@ class Receipt : public std::enable_shared_from_this<Receipt> {
   // No answer is given before one of these. After the second, no fate will come.
   void spooled(Reply reply);
   void refused(Reply reply);
+  bool is_refusal() const { return is_refusal_; }
 
   // Nobody is left to hear the answer.
   void cancel() { on_ready_ = nullptr; }
@@ -32,6 +33,7 @@ class Receipt : public std::enable_shared_from_this<Receipt> {
   std::function<void(const Reply&)> on_ready_;
   Reply reply_;
   bool awaits_spool_ = true;
+  bool is_refusal_ = false;
   int fates_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "generated/build_info.hpp"
+#include "ledger/column.hpp"
 
 namespace spillway {
 namespace {
@@ -30,6 +31,14 @@ std::string_view code_of(int status) {
   }
 }
 
+RefusalCause cause_of(int status) {
+  if (status == 401) return RefusalCause::unauthorized;
+  if (status == 403) return RefusalCause::forbidden;
+  if (status == 404) return RefusalCause::not_found;
+  if (status == 413) return RefusalCause::too_large;
+  return status < 500 ? RefusalCause::bad_request : RefusalCause::unavailable;
+}
+
 Json error_body(int status, std::string_view message) {
   return {{"error", message}, {"code", code_of(status)}, {"message", message}};
 }
@@ -37,7 +46,7 @@ Json error_body(int status, std::string_view message) {
 }  // namespace
 
 Reply Reply::error(int status, std::string_view message) {
-  return {status, to_text(error_body(status, message))};
+  return {status, to_text(error_body(status, message)), std::string(message), cause_of(status)};
 }
 
 Reply Reply::bad_lines(std::span<const BadLine> examples, std::uint64_t count, bool rest_was_kept) {
@@ -45,8 +54,7 @@ Reply Reply::bad_lines(std::span<const BadLine> examples, std::uint64_t count, b
   Json data = Json::array();
   for (const BadLine& line : examples) {
     const std::string_view text = shorten(line.text, 256);
-    const std::string cause =
-        line.column == 0 ? std::string(line.cause) : fmt::format("column {}: {}", line.column, line.cause);
+    const std::string cause = at_column(line.cause, line.column);
     faults.push_back(fmt::format("unable to parse '{}': line {}, {}", text, line.number, cause));
     data.push_back({{"line_number", line.number}, {"error_message", cause}, {"original_line", text}});
   }
@@ -54,7 +62,7 @@ Reply Reply::bad_lines(std::span<const BadLine> examples, std::uint64_t count, b
       400, rest_was_kept ? fmt::format("partial write: {} dropped={}", fmt::join(faults, "\n"), count)
                          : fmt::format("{}", fmt::join(faults, "\n")));
   body["data"] = std::move(data);
-  return {400, to_text(body)};
+  return {400, to_text(body), faults.empty() ? "" : faults.front(), RefusalCause::bad_lines};
 }
 
 Reply Reply::health() {

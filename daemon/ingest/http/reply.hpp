@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "ingest/stats.hpp"
 #include "protocol/line.hpp"
 
 namespace spillway {
@@ -10,6 +11,9 @@ namespace spillway {
 struct Reply {
   int status = 204;
   std::string json;
+  // Of an error, for the log and the counters.
+  std::string message;
+  RefusalCause cause = RefusalCause::bad_request;
 
   // Worded for the clients of every API: some read `error`, others `code` and `message`.
   static Reply error(int status, std::string_view message);

@@ -93,10 +93,7 @@ void RequestSink::finish(const std::shared_ptr<Receipt>& receipt) {
   const bool has_good_lines = counts().routed + counts().skipped[Reason::filtered] > 0;
   std::optional<Reply> refusal = lack_of_room();
   if (!refusal && !examples_.empty() && (!accepts_partial_ || !has_good_lines)) refusal = complaint(false);
-  if (refusal) {
-    counters_->add(&ListenerStats::http_requests_refused);
-    return receipt->refused(std::move(*refusal));
-  }
+  if (refusal) return receipt->refused(std::move(*refusal));
 
   SpoolWrite write{.parts = std::exchange(parts(), {})};
   for (SpoolWrite::Part& part : write.parts) {
@@ -112,7 +109,6 @@ void RequestSink::finish(const std::shared_ptr<Receipt>& receipt) {
 
 void RequestSink::conclude(const SpoolWrite::Outcome& outcome, Receipt& receipt) {
   if (outcome.refusal) {
-    counters_->add(&ListenerStats::http_requests_refused);
     return receipt.refused(Reply::error(503, "the spool cannot be written: " + outcome.refusal.message()));
   }
   counters_->report_suspects(suspects_);

@@ -1,5 +1,8 @@
 #include "ingest/http/session.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include "base/text.hpp"
 #include "ingest/time_slice.hpp"
 
 namespace spillway {
@@ -11,6 +14,7 @@ constexpr Millis patience_when_crowded = 500ms;
 // If the disk is slower than this, the token's last value serves.
 constexpr Millis token_file_patience = 250ms;
 constexpr std::size_t max_form_bytes = 16_KiB;
+constexpr std::size_t max_logged_bytes = 400;
 
 }  // namespace
 
@@ -49,7 +53,11 @@ void Session::on_timer() {
 void Session::parse(std::string_view bytes) {
   const TimeSlice turn;
   listener_.context().loop.someone_waits();
-  if (state_ == State::idle && !bytes.empty()) begin_request();
+  if (state_ == State::idle) {
+    // Many clients send a line ending after the body. It does not begin a request.
+    bytes.remove_prefix(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
+    if (!bytes.empty()) begin_request();
+  }
   for (bool more = true; more && state_ == State::reading;) {
     if (must_wait()) {
       enter(State::paused);
@@ -114,6 +122,9 @@ void Session::on_head() {
   }
   auto* write = std::get_if<WriteRequest>(&call);
   if (write == nullptr) return;
+  if (!parser.head().delimits_body()) {
+    return refuse(Reply::error(411, "a write needs Content-Length or Transfer-Encoding: chunked"));
+  }
 
   DatabaseRegistry& registry = listener_.context().registry;
   if (auto found = find_targets(*write, *listener_.router(), registry)) return begin_write(std::move(*found));
@@ -146,28 +157,37 @@ void Session::on_body(std::string_view piece) {
 }
 
 void Session::on_complete() {
-  keep_alive_ = request_->parser.keep_alive();
+  keep_alive_ = request_->parser.head().keep_alive;
   with_body_ = request_->parser.head().method != "HEAD";
   Call& call = request_->call;
   if (const auto* query = std::get_if<QueryRequest>(&call)) call = answer_query(*query, request_->form);
   if (const Reply* reply = std::get_if<Reply>(&call)) {
-    if (reply->status >= 400) listener_.counters()->add(&ListenerStats::http_requests_refused);
+    if (reply->status >= 400) note_refusal(*reply);
     return send(*reply);
   }
 
   if (std::get<WriteRequest>(call).sync) timer_.set(Clock::now() + listener_.config().sync_timeout);
   const std::shared_ptr<RequestSink> sink = request_->sink;
   enter(State::waiting);
-  receipt_ = std::make_shared<Receipt>(listener_.context().loop, [this](const Reply& reply) { send(reply); });
+  receipt_ = std::make_shared<Receipt>(listener_.context().loop, [this](const Reply& reply) {
+    if (receipt_->is_refusal()) note_refusal(reply);
+    send(reply);
+  });
   sink->finish(receipt_);
 }
 
 // Answers before the request has been read to its end, so the connection cannot be used again.
 void Session::refuse(const Reply& reply) {
-  listener_.counters()->add(&ListenerStats::http_requests_refused);
+  note_refusal(reply);
   keep_alive_ = false;
   with_body_ = true;
   send(reply);
+}
+
+void Session::note_refusal(const Reply& reply) {
+  if (!listener_.counters()->count_refusal(reply.cause, reply.status)) return;
+  spdlog::warn("{}: refused a request from {} ({}): {}", listener_.name(), stream().peer(), reply.status,
+               printable(shorten(reply.message, max_logged_bytes)));
 }
 
 void Session::send(const Reply& reply) {

@@ -62,6 +62,7 @@ class Session final : public Connection {
   void on_complete();
 
   void refuse(const Reply& reply);
+  void note_refusal(const Reply& reply);
   void send(const Reply& reply);
   void enter(State state);
   bool is_held_up_by_daemon() const { return state_ == State::paused || state_ == State::waiting; }

@@ -107,5 +107,88 @@ TEST_CASE("untidy lines that InfluxDB stores are stored the same through the dae
   CHECK(same > lines.size() / 2);
 }
 
+/// A request in which DB stands for the database, LINE for a line of 32 bytes, and LENGTH for its header.
+struct HandWritten {
+  std::string text;
+  bool is_listed_exception = false;  ///< In "Requests that InfluxDB 1 reads differently" in docs/lines.md.
+};
+
+std::vector<HandWritten> hand_written_requests() {
+  const std::string start = "POST /write?db=DB HTTP/1.1\r\nHost: h\r\n";
+  const std::string plain = start + "LENGTH\r\n\r\nLINE";
+  const std::string in_chunks = start + "Transfer-Encoding: chunked\r\n";
+  const std::string empty = start + "Content-Length: 0\r\n\r\n";
+  const auto with_header = [&](const std::string& header) {
+    return start + header + "\r\nLENGTH\r\n\r\nLINE";
+  };
+  const auto with_start = [](const std::string& line) { return line + "\r\nHost: h\r\nLENGTH\r\n\r\nLINE"; };
+  return {
+      {plain},
+      {"POST /write?db=DB HTTP/1.1\nHost: h\nLENGTH\n\nLINE"},
+      {"POST /write?db=DB HTTP/1.1\r\nHost: h\nLENGTH\r\n\nLINE"},
+      {"POST /write?db=DB HTTP/1.0\r\nLENGTH\r\n\r\nLINE"},
+      {with_start("POST /write?db=DB HTTP/1.2")},
+      {with_start("POST http://h:8086/write?db=DB HTTP/1.1")},
+      {with_start("POST /write?db=DB&u=me&p=100% HTTP/1.1")},
+      {with_start("POST /write?p=%zz%4&db=DB HTTP/1.1")},
+      {with_start("POST /write?db=DB&p=\xE9\"{|}[^]<`>\\# HTTP/1.1")},
+      {with_start("POST /write?&&%64b=DB&rp=&precision=&x&db=other HTTP/1.1")},
+      {empty + "\r\n" + plain},
+      {empty + "\n\n" + plain},
+      {with_header("X-Note: folded\r\n\tover two lines")},
+      {with_header("X-Empty:")},
+      {with_header(": no name")},
+      {with_header("X-Place: caf\xE9")},
+      {with_header("Cookie: " + std::string(30'000, 'x'))},
+      {with_header("Connection: not a;list")},
+      {with_header("Content-Encoding: utf-8")},
+      {with_header("Content-Type: application/x-www-form-urlencoded")},
+      {with_header("LENGTH")},
+      {start + "content-length:032 \t\r\n\r\nLINE"},
+      {start + "Content-Length:\r\n 32\r\n\r\nLINE"},
+      {in_chunks + "\r\n20;a b\r\nLINE\r\n0\r\nX-Trailer: y\r\n\r\n"},
+      {in_chunks + "\r\n020 \r\nLINE\r\n0\r\n\r\n"},
+      {in_chunks + "Content-Length: 5\r\n\r\n20\r\nLINE\r\n0\r\n\r\n"},
+      {with_start("POST /write?db=DB&precision=unheard-of HTTP/1.1"), true},
+      {with_header("Content-Encoding: deflate"), true},
+      {with_header("Origin: http://example.com"), true},
+      {with_header("Cookie: " + std::string(70'000, 'x')), true},
+  };
+}
+
+void send_by_hand(const std::string& server, const std::string& database, std::string text,
+                  std::size_t number) {
+  const std::size_t requests = text.find("POST") == text.rfind("POST") ? 1 : 2;
+  text = std::regex_replace(text, std::regex("DB"), database);
+  text = std::regex_replace(text, std::regex("LENGTH"), "Content-Length: 32");
+  text = std::regex_replace(text, std::regex("LINE"),
+                            fmt::format("{:<32}", fmt::format("m{}_ v=1 1700000000000000000", number)));
+  HttpConnection client(server);
+  client.send(text);
+  for (std::size_t count = 0; count < requests; ++count) client.response();
+}
+
+TEST_CASE("hand-written requests that InfluxDB stores are stored the same through the daemon") {
+  const InfluxDb influx({"metrics", "direct"});
+  const Daemon daemon(over_http({.url = influx.url()}));
+  const std::vector<HandWritten> requests = hand_written_requests();
+  for (std::size_t number = 0; number < requests.size(); ++number) {
+    send_by_hand(influx.url(), "direct", requests[number].text, number);
+    send_by_hand(daemon.address(), "metrics", requests[number].text, number);
+  }
+  drain(daemon);
+
+  std::size_t stored = 0;
+  for (std::size_t number = 0; number < requests.size(); ++number) {
+    INFO(requests[number].text.substr(0, 200));
+    // How much InfluxDB takes depends on the version of Go that built it.
+    const std::string direct = stored_for_line(number, influx, "direct");
+    if (direct.empty()) continue;
+    ++stored;
+    CHECK(stored_for_line(number, influx, "metrics") == (requests[number].is_listed_exception ? "" : direct));
+  }
+  CHECK(stored + 4 >= requests.size());
+}
+
 }  // namespace
 }  // namespace spillway::test
