@@ -10,6 +10,8 @@ namespace {
 // server.
 constexpr Millis shortest_useful_latency = 20ms;
 constexpr Millis longest_useful_latency = 3s;
+// No database takes more than this for long, and sending ahead is not free.
+constexpr double ample_bytes_per_second = 64e6;
 constexpr unsigned longest_rest = 1024;
 constexpr double cautious_growth = 1.3;
 constexpr double worthwhile_gain = 1.04;
@@ -29,7 +31,8 @@ void Concurrency::written(unsigned crowd, Clock::duration took, std::size_t byte
 
   const double throughput = limit() * round_.bytes / round_.time.count();
   const auto latency = round_.time / round_.requests;
-  const bool more_may_help = latency >= shortest_useful_latency && latency <= longest_useful_latency;
+  const bool more_may_help = latency >= shortest_useful_latency && latency <= longest_useful_latency &&
+                             throughput / limit() < ample_bytes_per_second;
   if (trial_) {
     judge_trial(throughput);
   } else {
