@@ -93,6 +93,12 @@ std::string exponent_line(std::uint64_t number, Dice& dice) {
   return fmt::format("{} {}\n", line, timestamp(number));
 }
 
+std::string flawed_line(std::uint64_t number, Dice& dice) {
+  std::string line = host_line(number, dice);
+  if (dice.below(4) == 0) return line.insert(line.rfind(' '), ",load=NaN");
+  return line.insert(line.find(' '), dice.one_of({",error=", ",query=a=b", ",unit=\xB0K"}));
+}
+
 std::uint64_t leading_number(std::string_view text) {
   std::uint64_t number = 0;
   if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) {
@@ -145,6 +151,10 @@ Corpus Corpus::strings() {
 
 Corpus Corpus::exponents() {
   return {generate(exponent_line), Times::generated};
+}
+
+Corpus Corpus::in_need_of_repair() {
+  return {generate(flawed_line), Times::generated};
 }
 
 Corpus Corpus::from_file(const std::filesystem::path& path, std::string precision) {

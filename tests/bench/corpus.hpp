@@ -20,6 +20,8 @@ class Corpus {
   static Corpus strings();
   // Quoted strings and floats such as -1.25e+02: about 170 bytes.
   static Corpus exponents();
+  // Host metrics, each with an empty tag, a bare `=`, a NaN or a byte of Latin-1.
+  static Corpus in_need_of_repair();
   // Each physical line of the file is one point. Blank lines and comments are left out.
   static Corpus from_file(const std::filesystem::path& path, std::string precision);
 

@@ -87,7 +87,10 @@ Row row_of(const auto& subject, auto measure) {
 
 Row row_of_all_relays(const Scenario& scenario, auto measure) {
   Row row = row_of(scenario, measure);
-  row.applies_to = [&scenario](const RelayKind& relay) { return relay.can_run(scenario); };
+  row.applies_to = [&scenario](const RelayKind& relay) {
+    return scenario.only_for_this_build ? relay.spillway_binary == test::spillway_binary()
+                                        : relay.can_run(scenario);
+  };
   return row;
 }
 

@@ -12,6 +12,7 @@
 
 #include "bench/machine.hpp"
 #include "support/socket.hpp"
+#include "support/tls_socket.hpp"
 #include "support/wait.hpp"
 
 namespace spillway::bench {
@@ -55,23 +56,24 @@ class Feed {
   Seconds cpu_at_start_ = cpu_time(::getpid());
 };
 
-std::vector<Socket> connect(const std::string& address, std::size_t count) {
-  std::vector<Socket> sockets;
-  while (sockets.size() < count) sockets.push_back(Socket::connect(address));
+template <class Kind>
+std::vector<Kind> connect(const std::string& address, std::size_t count) {
+  std::vector<Kind> sockets;
+  while (sockets.size() < count) sockets.push_back(Kind::connect(address));
   if (count < 100) return sockets;
   // Else the kernel would queue gigabytes for a slow relay, and then drop packets for want of memory.
   constexpr int send_buffer = 8 << 10;
-  for (const Socket& socket : sockets) {
+  for (const Kind& socket : sockets) {
     ::setsockopt(socket.descriptor(), SOL_SOCKET, SO_SNDBUF, &send_buffer, sizeof send_buffer);
   }
   return sockets;
 }
 
-void send_writes(Feed& feed, const std::vector<Socket>& sockets) {
+void send_writes(Feed& feed, const auto& sockets) {
   for (std::size_t turn = 0; feed.has_more(); ++turn) sockets[turn % sockets.size()].send(feed.next());
 }
 
-void await_no_content(const Socket& socket) {
+void await_no_content(const auto& socket) {
   std::string answer;
   while (answer.find("\r\n\r\n") == std::string::npos) {
     const std::string more = socket.receive();
@@ -88,11 +90,11 @@ void compose(std::string& request, const std::string& database, std::string_view
 }
 
 // Each connection has one request in flight.
-void send_requests(Feed& feed, const std::vector<Socket>& sockets, std::size_t databases) {
+void send_requests(Feed& feed, const auto& sockets, std::size_t databases) {
   std::string request;
   std::size_t turn = 0;
   for (; feed.has_more(); ++turn) {
-    const Socket& socket = sockets[turn % sockets.size()];
+    const auto& socket = sockets[turn % sockets.size()];
     compose(request, database_name(turn % databases), feed.next());
     if (turn >= sockets.size()) await_no_content(socket);
     socket.send(request);
@@ -126,20 +128,25 @@ void await_room(const std::string& address) {
   });
 }
 
+template <class Kind>
+Sent send_over(const Scenario& scenario, const std::string& address, const Amount& amount) {
+  const std::vector<Kind> sockets = connect<Kind>(address, scenario.connections);
+  Feed feed(scenario, amount);
+  scenario.transport == Transport::http ? send_requests(feed, sockets, scenario.databases)
+                                        : send_writes(feed, sockets);
+  return feed.finish();
+}
+
 }  // namespace
 
 Sent send_load(const Scenario& scenario, const std::string& address, const Amount& amount) {
-  const std::vector<Socket> sockets = connect(address, scenario.connections);
+  if (scenario.tls) return send_over<test::TlsSocket>(scenario, address, amount);
+  if (scenario.transport != Transport::udp) return send_over<Socket>(scenario, address, amount);
+  const Socket socket = Socket::connect(address);
   Feed feed(scenario, amount);
-  if (scenario.transport == Transport::http) {
-    send_requests(feed, sockets, scenario.databases);
-  } else if (scenario.transport == Transport::udp) {
-    while (feed.has_more()) {
-      send_burst(feed, sockets.front());
-      amount.datagrams_a_second ? feed.keep_to(*amount.datagrams_a_second) : await_room(address);
-    }
-  } else {
-    send_writes(feed, sockets);
+  while (feed.has_more()) {
+    send_burst(feed, socket);
+    amount.datagrams_a_second ? feed.keep_to(*amount.datagrams_a_second) : await_room(address);
   }
   return feed.finish();
 }

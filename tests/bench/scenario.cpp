@@ -44,7 +44,8 @@ Comparison compare(std::string name, Scenario without, Change change) {
 
 }  // namespace
 
-std::string scheme(Transport transport) {
+std::string scheme(Transport transport, bool tls) {
+  if (tls) return transport == Transport::http ? "https" : "tls";
   constexpr std::array names{"tcp", "udp", "unix", "unixgram", "http"};
   return names.at(static_cast<std::size_t>(transport));
 }
@@ -79,6 +80,14 @@ Catalogue::Catalogue(const std::vector<std::string>& files)
       scenario.fsync_interval = fsync == "interval";
       throughput.push_back(std::move(scenario));
     }
+  }
+  Scenario https = http("https-large-interval", host, mib, 4);
+  https.fsync_interval = https.tls = true;
+  for (Scenario scenario : {https, Scenario{.name = "tls-host", .corpus = host, .tls = true},
+                            Scenario{.name = "two-replicas", .corpus = host, .replicas = 2},
+                            Scenario{"tcp-repairs", std::make_shared<Corpus>(Corpus::in_need_of_repair())}}) {
+    scenario.only_for_this_build = true;
+    throughput.push_back(std::move(scenario));
   }
   throughput.push_back(databases(64, host));
   throughput.push_back({.name = "drain", .corpus = host, .bytes = 1024 * mib, .backlog = true});

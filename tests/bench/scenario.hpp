@@ -13,7 +13,7 @@ namespace spillway::bench {
 enum class Transport { tcp, udp, unix_stream, unix_datagram, http };
 
 // The scheme of a `listen` address.
-std::string scheme(Transport transport);
+std::string scheme(Transport transport, bool tls = false);
 bool is_unix(Transport transport);
 
 inline std::string database_name(std::size_t index) {
@@ -37,6 +37,11 @@ struct Scenario {
   std::uint64_t bytes = 0;
   // The upstream answers only when the relay has taken all `bytes`, and only what follows is timed.
   bool backlog = false;
+  bool tls = false;
+  // Each gets every line.
+  std::size_t replicas = 1;
+  // Other relays, and the first release of spillway, have no such settings or would drop the lines.
+  bool only_for_this_build = false;
 };
 
 // Two loads of the same kind, to show what the one difference between them costs.

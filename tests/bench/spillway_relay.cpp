@@ -2,6 +2,7 @@
 
 #include "bench/relay.hpp"
 #include "bench/spillway.hpp"
+#include "support/certificates.hpp"
 
 namespace spillway::bench {
 namespace {
@@ -22,18 +23,24 @@ std::string configuration(const Scenario& scenario, const std::string& upstream_
   - listen: {}://{}
     precision: {}
     database: {}
+    {}
 connections:
   main: {{url: "{}"}}
+  {}
 defaults:
   write_opts: {{gzip: {}}}
   spool: {{fsync: {}{}}}
 databases:
 )",
-      scheme(scenario.transport), is_unix(scenario.transport) ? "${DIR}/lines.sock" : "127.0.0.1:0",
-      scenario.corpus->precision(), database_name(0), upstream_url, scenario.gzip ? "true" : "auto",
-      scenario.fsync_interval ? "interval" : "acked", scenario.backlog ? ", max_bytes: 64GiB" : "");
+      scheme(scenario.transport, scenario.tls),
+      is_unix(scenario.transport) ? "${DIR}/lines.sock" : "127.0.0.1:0", scenario.corpus->precision(),
+      database_name(0), scenario.tls ? "tls: {" + test::certificates().keys_of("server") + "}" : "",
+      upstream_url, scenario.replicas > 1 ? fmt::format(R"(second: {{url: "{}"}})", upstream_url) : "",
+      scenario.gzip ? "true" : "auto", scenario.fsync_interval ? "interval" : "acked",
+      scenario.backlog ? ", max_bytes: 64GiB" : "");
   for (std::size_t index = 0; index < scenario.databases; ++index) {
-    yaml += fmt::format("  {}: {{connection: main}}\n", database_name(index));
+    yaml += fmt::format("  {}: {{connection: {}}}\n", database_name(index),
+                        scenario.replicas > 1 ? "[main, second]" : "main");
   }
   if (scenario.routes_and_tags) yaml += routes_and_tags;
   return yaml;

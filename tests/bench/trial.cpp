@@ -70,7 +70,7 @@ std::pair<double, bool> Trial::run_at(double datagrams_a_second) {
 }
 
 std::uint64_t Trial::records_in(const Sent& sent) const {
-  return kind_.splits_fields ? sent.volume.fields : sent.volume.lines;
+  return scenario_.replicas * (kind_.splits_fields ? sent.volume.fields : sent.volume.lines);
 }
 
 bool Trial::await_records(std::uint64_t count) const {
