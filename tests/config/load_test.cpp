@@ -60,7 +60,7 @@ databases:
     flush_intervall_ms: 5
     no_sync: [1]
     connection: other
-)") == R"(f.yaml:2: listeners[0].listen: must start with tcp://, udp://, unix://, unixgram:// or http://
+)") == R"(f.yaml:2: listeners[0].listen: must start with tcp://, tls://, udp://, unix://, unixgram://, http:// or https://
 f.yaml:3: listeners[0].database: there is no database named "metrcs"; did you mean metrics?
 f.yaml:5: connections.main.url: cannot hold credentials; use the keys username and password
 f.yaml:5: connections.main.api: must be one of v1, v2, v3, victoriametrics, not "v4"
