@@ -9,12 +9,12 @@ namespace spillway {
 
 // A range of a queue's lines that is under way, with its progress and its outcome.
 //
-//     ready ─► in_flight ─┬─► sent        a best-effort request was taken
+//     ready ─► in_flight ─┬─► taken       a best-effort request has succeeded
 //       ▲                 ├─► ready       its Delivery has another request
 //       │                 └─► answered    the attempt is over, and there may be lines to settle
 //       └─── waiting ◄────────┘           for its retry, without its text
 struct Batch {
-  enum class State { ready, in_flight, sent, answered, waiting };
+  enum class State { ready, in_flight, taken, answered, waiting };
   enum class Lane {
     head,     // It began with the oldest pending line.
     backlog,  // It follows the head.
@@ -40,11 +40,10 @@ struct Batch {
   unsigned crowd = 0;  // The requests in flight once it was sent.
 
   std::optional<Footprint> footprint;  // Worked out only while batches are sent ahead.
-  // If it was sent ahead of older lines: those of its points that they may have overwritten since. Without
-  // this, all its lines are still to be sent.
-  std::optional<PointHashes> overwritten;
+  // Set once it has been sent ahead: the points that older lines may have overwritten since.
+  std::optional<PointHashes> resend_only;
 
-  bool is_delivered() const { return state == State::sent && overwritten && overwritten->empty(); }
+  bool is_delivered() const { return state == State::taken && resend_only && resend_only->empty(); }
   // Needs the text.
   LineSet lines_to_send() const;
 };

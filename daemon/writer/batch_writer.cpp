@@ -41,7 +41,7 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
   action::Post post{batch->lines.end, batch->text->all(), batch->text, !batch->delivery};
   if (!batch->delivery) {
     batch->text.reset();
-    batch->overwritten.emplace();
+    batch->resend_only.emplace();
     server_.taken_line.clear();  // As a control, it could overwrite a newer value in this batch.
   } else if (!batch->delivery->next_is_control()) {
     post.body = batch->delivery->request(*batch->text);
@@ -83,7 +83,7 @@ void BatchWriter::notice_lost_lines(const Queue::Backlog& backlog) {
 
 std::optional<action::Any> BatchWriter::next_settlement(const Situation& situation) {
   Batch* const head = find_head(situation.backlog);
-  if (head != nullptr && head->state == State::sent) {
+  if (head != nullptr && head->state == State::taken) {
     server_.taken_line.clear();
     if (head->is_delivered()) {
       end_attempt(*head, {});
@@ -234,7 +234,7 @@ void BatchWriter::head_answered(Batch& head, const Answer& answer, Instant now) 
 
 void BatchWriter::best_effort_answered(Batch& batch, const Answer& answer) {
   if (answer.outcome == Outcome::written) {
-    batch.state = State::sent;
+    batch.state = State::taken;
     server_.request_size.written(batch.request_bytes, batch.answered_at - batch.sent_at);
     return batches_.merge_with_previous(batch.lines.end, limits());
   }

@@ -12,10 +12,10 @@ constexpr std::size_t max_known_points = 1'000'000;
 }  // namespace
 
 LineSet Batch::lines_to_send() const {
-  if (!overwritten) return LineSet(lines);
+  if (!resend_only) return LineSet(lines);
   LineSet again;
   for (LineNumber line = lines.first; line < lines.end; ++line) {
-    if (std::ranges::binary_search(*overwritten, Point((*text)[line]).hash())) again.add(line);
+    if (std::ranges::binary_search(*resend_only, Point((*text)[line]).hash())) again.add(line);
   }
   return again;
 }
@@ -45,10 +45,10 @@ std::pair<LineRange, std::size_t> Batches::first_gap(LineNumber from, LineNumber
   return {{std::min(from, tail), tail}, before};
 }
 
-std::uint64_t Batches::lines(bool only_sent) const {
+std::uint64_t Batches::lines(bool only_taken) const {
   std::uint64_t count = 0;
   for (const auto& [end, batch] : batches_) {
-    if (!only_sent || batch.state == Batch::State::sent) count += batch.lines.size();
+    if (!only_taken || batch.state == Batch::State::taken) count += batch.lines.size();
   }
   return count;
 }
@@ -78,7 +78,7 @@ std::vector<Batch*> Batches::exposed() {
   for (auto& [end, later] : batches_) {
     const bool is_apart =
         first.footprint && later.footprint && !first.footprint->span.overlaps(later.footprint->span);
-    if (&later != &first && later.overwritten && later.sent_at <= first.answered_at && !is_apart) {
+    if (&later != &first && later.resend_only && later.sent_at <= first.answered_at && !is_apart) {
       found.push_back(&later);
     }
   }
@@ -92,7 +92,7 @@ std::optional<LineRange> Batches::next_survey() {
     if (!first || (other && !first->is_enough_for(*other))) return oldest().lines;
     if (other && other->is_enough_for(*first)) continue;
     if (has_room_for_points()) return later->lines;
-    later->overwritten.reset();
+    later->resend_only.reset();
   }
   return std::nullopt;
 }
@@ -108,7 +108,7 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
   if (found == batches_.end()) return;  // Its request has failed meanwhile.
   Batch& batch = found->second;
   if (!footprint) {
-    for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) later->overwritten.reset();
+    for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) later->resend_only.reset();
   } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
     batch.footprint = std::move(footprint);
   }
@@ -120,14 +120,14 @@ void Batches::compare_with_oldest() {
     std::ranges::set_intersection(oldest().footprint.value().points, later->footprint.value().points,
                                   std::back_inserter(common));
     PointHashes all;
-    std::ranges::set_union(*later->overwritten, common, std::back_inserter(all));
-    later->overwritten = std::move(all);
+    std::ranges::set_union(*later->resend_only, common, std::back_inserter(all));
+    later->resend_only = std::move(all);
   }
 }
 
 void Batches::distrust_all() {
   for (auto& [end, batch] : batches_) {
-    if (!batch.delivery) batch.overwritten.reset();
+    if (!batch.delivery) batch.resend_only.reset();
   }
 }
 
@@ -144,11 +144,11 @@ std::vector<SentAhead> Batches::sent_ahead() const {
 void Batches::restore(const SentAhead& sent) {
   add({.lines = sent.lines,
        .lane = Batch::Lane::fresh,
-       .state = Batch::State::sent,
+       .state = Batch::State::taken,
        .total_lines = sent.lines.size(),
        .total_bytes = sent.bytes,
        .footprint = Footprint::of_span(sent.span),
-       .overwritten = PointHashes()});
+       .resend_only = PointHashes()});
 }
 
 }  // namespace spillway

@@ -30,8 +30,8 @@ class Batches {
   // The first lines from `from` on that no batch has, and how many batches lie before them.
   std::pair<LineRange, std::size_t> first_gap(LineNumber from, LineNumber tail) const;
   LineNumber end() const { return empty() ? 0 : batches_.rbegin()->first; }
-  // Those of the batches that have been sent, or of all.
-  std::uint64_t lines(bool only_sent) const;
+  // Those of the batches that the server has taken, or of all.
+  std::uint64_t lines(bool only_taken) const;
 
   // A long backlog is overtaken by a small batch each second, and they must not pile up in memory.
   void merge_with_previous(LineNumber end, const BatchLimits& limits);
