@@ -63,13 +63,15 @@ constexpr auto phrases = std::to_array<Phrase>({
 });
 
 // Servers go on to quote lines, and a line can say what it likes. So the earliest phrase wins, and one that
-// would hold the queue up, or pass for success, counts only if no line says it too.
+// would hold the queue up, or pass for success, counts only if no line says it too. Success also takes
+// having the lines to look at.
 const Phrase* find_phrase(std::string_view message, std::string_view lines) {
   const Phrase* found = nullptr;
   std::size_t earliest = std::string_view::npos;
   for (const Phrase& phrase : phrases) {
     const std::size_t at = message.find(phrase.words);
     if (at >= earliest || (phrase.outcome != Outcome::refused && contains(lines, phrase.words))) continue;
+    if (phrase.outcome == Outcome::written && lines.empty()) continue;
     earliest = at;
     found = &phrase;
   }

@@ -74,7 +74,8 @@ std::vector<NamedLine> name_by_numbers(const ParsedJson& body, std::string_view 
   }
 
   std::vector<NamedLine> named;
-  const std::size_t sent = details.empty() ? 0 : split_lines(lines).size();
+  // Where the lines are no longer at hand, it still matters that some were named.
+  const std::size_t sent = details.empty() || lines.empty() ? SIZE_MAX : split_lines(lines).size();
   for (const auto& [number, detail] : details) {
     if (number >= 1 && number <= sent)
       named.push_back({number - 1, std::string(shorten(detail, detail_bytes))});

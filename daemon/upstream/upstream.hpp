@@ -14,7 +14,7 @@ struct Upload {
   std::string_view lines;
   std::shared_ptr<const void> owner;  // Of the lines.
   // The lines are then let go of once they are sent. So they are not tried on another node, and a refusal
-  // names none of them.
+  // may not say rightly which of them.
   bool best_effort = false;
 
   // While a slow link is still taking the body: the share of it that goes in a second.

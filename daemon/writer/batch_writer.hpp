@@ -51,6 +51,10 @@ class BatchWriter {
   void restore(const SentAhead& sent, const Queue::Backlog& backlog);
 
  private:
+  using Lane = Batch::Lane;
+  using State = Batch::State;
+  using Step = Delivery::Step;
+
   // How the head's attempt came out.
   struct Ending {
     Delivery::Step step = Delivery::Step::done;
@@ -101,7 +105,6 @@ class BatchWriter {
   bool awaits_worker_ = false;
   action::Load loading_;
   std::optional<Ending> ending_;
-  std::string control_;
   std::vector<action::Any> notices_;  // Releases and reports that are yet to be handed out.
 
   LineNumber settled_end_ = 0;

@@ -26,7 +26,7 @@ std::string_view last_line_of(std::string_view lines) {
 }  // namespace
 
 std::string_view Delivery::request(BatchLines& text) {
-  if (state_ == State::checking) return control(text);
+  if (state_ == State::checking) return control_.empty() ? control_ = control(text) : control_;
   body_ = search_.body(text);
   if (body_.size() > server_->request_size.limit()) {
     fit_part_to_limit(text);
@@ -48,7 +48,7 @@ void Delivery::fit_part_to_limit(BatchLines& text) {
   std::uint64_t count = 0;
   std::size_t bytes = 0;
   for (const LineNumber line : search_.part().numbers()) {
-    bytes += text[line].size();
+    bytes += text[line].size() * search_.copies();
     if (bytes > server_->request_size.limit()) break;
     ++count;
   }
@@ -56,19 +56,26 @@ void Delivery::fit_part_to_limit(BatchLines& text) {
 }
 
 Step Delivery::answered(const Answer& answer, Clock::duration took, BatchLines& text) {
-  if (state_ == State::checking) return control_answered(answer);
-  if (answer.outcome == Outcome::written) server_->request_size.written(body_.size(), took);
-  const Step step = part_answered(answer, text);
+  if (state_ != State::checking && answer.outcome == Outcome::written) {
+    server_->request_size.written(body_.size(), took);
+  }
+  const Step step = state_ == State::checking ? control_answered(answer, text) : part_answered(answer, text);
   return is_done() ? Step::done : step;
 }
 
-Step Delivery::control_answered(const Answer& answer) {
+Step Delivery::control_answered(const Answer& answer, BatchLines& text) {
+  std::string control = std::exchange(control_, {});
   if (answer.outcome != Outcome::written) {
     ++next_control_;
     return wait(answer);
   }
-  ++strikes_;
+  passed_control_ = std::move(control);
   state_ = State::blaming;
+  ++strikes_;
+  if (search_.part().size() == 1 && text[search_.part().front()] == passed_control_) {
+    search_.written();
+    strikes_ = 0;
+  }
   return Step::send;
 }
 
@@ -91,11 +98,14 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
       }
       break;
     case Outcome::crashed:
-      return ++crashes_ < crashes_before_doubt(answer) ? wait(answer) : doubt(answer, text);
+      return crashed(answer, text);
     case Outcome::unexplained:
       return doubt(answer, text);
     case Outcome::overloaded:
       server_->request_size.overloaded(body_.size());
+      // If it cannot be the size that makes the server hang up, it may be a line.
+      if (answer.status == 0 && (body_.size() <= RequestSize::small || search_.part().size() == 1))
+        return crashed(answer, text);
       return wait(answer);
     case Outcome::unavailable:
     case Outcome::misconfigured:
@@ -105,20 +115,35 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
   return Step::send;
 }
 
+// The first control takes the place of a retry, so that a server that is down gets no more requests for it.
+Step Delivery::crashed(const Answer& answer, BatchLines& text) {
+  if (state_ == State::blaming) return doubt(answer, text);
+  const Step step = wait(answer);
+  if (++crashes_ >= crashes_before_doubt(answer)) state_ = State::checking;
+  return step;
+}
+
 Step Delivery::doubt(const Answer& answer, BatchLines& text) {
   const bool narrows = search_.may_narrow();
   if (state_ == State::sending || (!narrows && strikes_ < strikes_to_reject)) {
     state_ = State::checking;
     return Step::send;
   }
+  // Behind a balancer with one broken node, the part and the controls could take turns for ever.
+  if (!narrows && strikes_++ == strikes_to_reject) return Step::send;
+
   strikes_ = 0;
-  if (answer.outcome == Outcome::crashed && !narrows && search_.part().size() > 1) {
-    // A 5xx rejects only single lines. The budget is spent, so the search goes on at the pace of retries.
-    search_.narrow_to(search_.part().size() / 2);
-    return wait(answer);
+  const bool is_4xx = answer.outcome == Outcome::unexplained;
+  const bool must_be_halved =
+      !narrows && search_.part().size() > 1 &&
+      (!is_4xx || std::ranges::count(text.split(search_.part()), passed_control_) > 0);
+  if (!must_be_halved) {
+    search_.refused(answer, text, server_->matcher);
+    return Step::send;
   }
-  search_.refused(answer, text, server_->matcher);
-  return Step::send;
+  // The budget is spent, but only single lines are rejected for a 5xx, and never one that was stored.
+  search_.narrow_to(search_.part().size() / 2);
+  return is_4xx ? Step::send : wait(answer);
 }
 
 Step Delivery::wait(const Answer& answer) {

@@ -11,13 +11,17 @@ namespace spillway {
 // How large a request this server, and the way to it, can take. It has no clock, lock or I/O.
 class RequestSize {
  public:
-  std::size_t limit() const { return limit_; }
+  // No server minds the size of this.
+  static constexpr std::size_t small = 4_KiB;
+
+  std::size_t limit() const { return std::min(limit_, configured_); }
+  void configure(std::size_t max_batch_bytes) { configured_ = max_batch_bytes; }
 
   void too_large(std::size_t bytes) { limit_ = std::max<std::size_t>(bytes / 2, 1); }
 
-  // Once or twice is chance. Nor is it the size that a server minds in a small request.
+  // Once or twice is chance.
   void overloaded(std::size_t bytes) {
-    if (++overloads_in_a_row_ >= 3 && bytes > 4_KiB) limit_ = bytes / 2;
+    if (++overloads_in_a_row_ >= 3 && bytes > small) limit_ = bytes / 2;
   }
 
   // The link takes this many bytes of lines in a second.
@@ -33,6 +37,7 @@ class RequestSize {
  private:
   static constexpr std::chrono::duration<double> comfortable_time = 5s;
 
+  std::size_t configured_ = std::numeric_limits<std::size_t>::max();
   std::size_t limit_ = std::numeric_limits<std::size_t>::max();
   unsigned overloads_in_a_row_ = 0;
 };

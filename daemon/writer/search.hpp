@@ -26,7 +26,9 @@ class Search {
   const LineSet& part() const { return parts_.back().lines; }
   // Those of all parts.
   LineSet unsent() const;
-  std::string_view body(BatchLines& text) const { return text.join(part(), is_repeating() ? copies_ : 1); }
+  // How often the body holds each of its lines.
+  int copies() const { return is_repeating() ? copies_ : 1; }
+  std::string_view body(BatchLines& text) const { return text.join(part(), copies()); }
 
   void written();
   void refused(const Answer& answer, BatchLines& text, Matcher& matcher);

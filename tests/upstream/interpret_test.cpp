@@ -214,6 +214,9 @@ TEST_CASE("a 2xx means written only if it has no body, or the configuration vouc
       {"a plain word", 202, "OK", "misconfigured"},
   });
   constexpr std::array<std::uint64_t, 1> vouched{200};
+  // Requests that are sent ahead no longer have their lines.
+  CHECK(interpret({200, R"({"data":[{"line_number":7}]})"}, "", now, vouched).outcome == Outcome::refused);
+  CHECK(interpret({400, "bad line: hinted handoff queue not empty"}, "", now).outcome != Outcome::written);
   CHECK(interpret({200, "OK"}, lines, now, vouched).outcome == Outcome::written);
   CHECK(interpret({202, "OK"}, lines, now, vouched).outcome == Outcome::misconfigured);
   CHECK(interpret({200, R"({"error":"partial write: x dropped=1"})"}, lines, now, vouched).outcome ==

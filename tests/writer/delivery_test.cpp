@@ -58,8 +58,9 @@ struct Picky {
     BatchLines text(batch);
     Delivery delivery(LineSet({batch.first, batch.end}), knowledge);
     for (;;) {
-      const std::string_view body = delivery.request(text);
-      requests.emplace_back(body.empty() ? lines.back() : body);
+      if (delivery.request(text).empty()) delivery.set_newest_line(lines.back());
+      requests.emplace_back(delivery.request(text));
+      REQUIRE(requests.size() < 5000);
       const Step step = delivery.answered(serve(requests.back()), 1ms, text);
       if (step == Step::send) continue;
       settle(delivery.take_settlement(batch.end));
@@ -308,6 +309,41 @@ TEST_CASE_FIXTURE(Picky, "a lone doubtful line waits until a good one shows that
   add(1, none);
   deliver();
   check_that_only_bad_lines_are_dead();
+}
+
+TEST_CASE_FIXTURE(Picky, "a balancer with one broken node of two costs no line") {
+  fault = [&](auto) { return requests.size() % 2 == 1 ? std::optional(unexplained) : std::nullopt; };
+  for (const std::size_t count : {1, 1, 1, 30, 1}) {
+    add(count, none);
+    deliver();
+  }
+  CHECK(rejected == 0);
+  check_account();
+}
+
+TEST_CASE_FIXTURE(Picky, "a line that makes the server hang up does not block the queue") {
+  refusal = {.outcome = Outcome::overloaded};
+  add(1000, one_in(1000));
+  deliver(40);
+  check_that_only_bad_lines_are_dead();
+}
+
+TEST_CASE_FIXTURE(Picky, "a server that answers 500 to everything gets one request for each wait") {
+  fault = [](auto) { return crash; };
+  add(10, none);
+  deliver(19);
+  CHECK(requests.size() == 20);
+}
+
+TEST_CASE_FIXTURE(Counting, "the double copy after a series limit is cut to the server's size too") {
+  refusal.complaint.cause = TooManySeries{};
+  add_lines(1000,
+            [](std::size_t n, bool) { return fmt::format("m {}=1 {:04}", n % 10 == 0 ? "bad" : "foo", n); });
+  fault = [](std::string_view body) {
+    return body.size() > 20'000 ? std::optional(Answer{Outcome::too_large}) : std::nullopt;
+  };
+  deliver();
+  check_account();
 }
 
 TEST_CASE_FIXTURE(Picky, "a control that has gone bad does not block the queue") {

@@ -36,6 +36,15 @@ TEST_CASE_FIXTURE(Rig, "Retry-After wins only when it is longer") {
   CHECK(request_times() == Times{0, 5000, 5400});
 }
 
+TEST_CASE_FIXTURE(Rig, "Retry-After also holds for a request that gave up its text for want of memory") {
+  const auto held = buffers->try_take({"other", 16_MiB});
+  buffers->await({"other", 16_MiB}, [](auto) {});
+  answer_with({.outcome = Outcome::overloaded, .status = 429, .retry_after = 5s});
+  add(10);
+  run_for(6s);
+  CHECK(request_times() == Times{0, 5000});
+}
+
 TEST_CASE_FIXTURE(Outage, "while a batch waits to retry no other starts, and order is kept") {
   add(10);
   run_for(100ms);
