@@ -169,6 +169,8 @@ class Trial {
       if (listing.exit_code != 0) throw std::runtime_error("cannot list the dead letters of " + name);
       for (const std::string& record : split_lines(listing.output)) {
         const Json letter(record);
+        // A stop can cut a stream inside a string. The piece is kept, but was never a line of this database.
+        if (letter["reason"].text() == "invalid") continue;
         const bool unsure = letter.has("unsure") && letter["unsure"].dump() == "true";
         judge_.dead_letter(name, letter["line"].text(), unsure ? Certainty::unsure : Certainty::sure);
       }

@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(RealClient, "@influxdata/influxdb3-client writes through the d
 
 TEST_CASE_FIXTURE(RealClient, "curl writes through the daemon, with a body large enough for Expect") {
   const Finished curl = run({"curl", "--verbose", "--fail", "--user", "anyone:sesame", "--data-binary", "@-",
-                             daemon.address() + write_target},
+                             daemon.address() + write_target + "&precision=ns"},
                             {.input = lines(1'000'000'000) + join_lines(numbered_lines(100'000))});
   CHECK(curl.exit_code == 0);
   CHECK(curl.errors == Containing{"100 Continue"});
