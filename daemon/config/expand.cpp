@@ -1,6 +1,7 @@
 #include "config/expand.hpp"
 
 #include <fmt/core.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,7 +12,13 @@ namespace {
 
 constexpr std::size_t none = std::string_view::npos;
 
-std::string_view look_up(std::string_view reference) {
+std::string host_name() {
+  utsname system{};
+  ::uname(&system);
+  return std::data(system.nodename);
+}
+
+std::string look_up(std::string_view reference) {
   const std::size_t split = reference.find(":-");
   const std::string name(reference.substr(0, split));
   const auto is_name_character = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
@@ -19,7 +26,9 @@ std::string_view look_up(std::string_view reference) {
     throw std::runtime_error("a variable is written ${NAME} or ${NAME:-default}; write $${ for a plain ${");
   }
   const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing here sets one.
-  if (split != none && (value == nullptr || *value == '\0')) return reference.substr(split + 2);
+  // Shells set it without exporting it, and service managers do not set it at all.
+  if (value == nullptr && name == "HOSTNAME") return host_name();
+  if (split != none && (value == nullptr || *value == '\0')) return std::string(reference.substr(split + 2));
   if (value == nullptr) {
     throw std::runtime_error(
         fmt::format("the variable {0} is not set; set it, or write ${{{0}:-default}}", name));
