@@ -41,11 +41,19 @@ AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
   return {status, to_text({{"databases", json}}, 2)};
 }
 
-AdminReply replay_dead_letters(Database& database) {
+AdminReply replay_dead_letters(std::span<const std::shared_ptr<Database>> replicas) {
   static std::mutex replaying;
   const std::unique_lock lock(replaying, std::try_to_lock);
   if (!lock) return AdminReply::error(409, "another replay is under way");
-  const auto [replayed, remaining, problem, invalid] = replay(database);
+  ReplayResult total;
+  auto& [replayed, remaining, problem, invalid] = total;
+  for (const auto& replica : replicas) {
+    const ReplayResult result = replay(*replica);
+    replayed += result.replayed;
+    remaining += result.remaining;
+    invalid += result.invalid;
+    if (problem.empty()) problem = result.problem;
+  }
   Json json{{"replayed", replayed}, {"remaining", remaining}, {"invalid", invalid}};
   if (!problem.empty()) json["error"] = problem;
   return {problem.empty() ? 200 : 503, to_text(json, 2)};

@@ -16,6 +16,6 @@ struct AdminReply {
 // Both block until the outcome is known; a flush, until the stop at most.
 AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
                            const std::atomic<bool>& stop);
-AdminReply replay_dead_letters(Database& database);
+AdminReply replay_dead_letters(std::span<const std::shared_ptr<Database>> replicas);
 
 }  // namespace spillway

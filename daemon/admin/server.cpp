@@ -143,11 +143,20 @@ class AdminServer::Server {
     return AdminReply::error(404, fmt::format("there is no database named \"{}\"", database));
   }
 
+  std::vector<std::shared_ptr<Database>> databases_named(const std::string& name) const {
+    std::vector<std::shared_ptr<Database>> databases = daemon_.databases();
+    std::erase_if(databases, [&](const auto& database) { return !database->config()->answers_to(name); });
+    return databases;
+  }
+
   void stats(const Request& request, Response& response) {
     Snapshot snapshot = daemon_.snapshot();
     if (request.has_param("database")) {
       const std::string name = request.get_param_value("database");
-      std::erase_if(snapshot.databases, [&](const auto& database) { return database.first != name; });
+      const auto wanted = databases_named(name);
+      std::erase_if(snapshot.databases, [&](const auto& database) {
+        return std::ranges::count(wanted, database.first, &Database::name) == 0;
+      });
       if (snapshot.databases.empty()) return answer(response, unknown(name));
     }
     response.set_content(stats_json(snapshot, is_trusted(request)), "application/json");
@@ -160,13 +169,13 @@ class AdminServer::Server {
     std::vector<std::shared_ptr<Database>> databases = daemon_.databases();
     if (request.has_param("database") || request.path == "/replay") {
       const std::string name = request.get_param_value("database");
-      std::erase_if(databases, [&](const auto& database) { return database->name() != name; });
+      databases = databases_named(name);
       if (databases.empty()) return unknown(name);
     }
     AdminReply reply = AdminReply::error(429, "too many flushes and replays are under way");
     if (++slow_calls_ <= max_slow_calls) {
-      reply = request.path == "/flush" ? flush_databases(databases, closing_)
-                                       : replay_dead_letters(*databases.front());
+      reply =
+          request.path == "/flush" ? flush_databases(databases, closing_) : replay_dead_letters(databases);
     }
     --slow_calls_;
     return reply;

@@ -38,7 +38,7 @@ Service::Service(std::filesystem::path config_path, const Config& config)
       registry_(threads_, tasks_, state_, reporter_, [this] { loop_.post([this] { listeners_.resume(); }); }),
       appender_(loop_, threads_.appends,
                 {.room_was_made = [this] { listeners_.resume(); },
-                 .was_written = [this](const Database& database) { registry_.note_write(database); }}),
+                 .was_written = [this](const Destination& database) { registry_.note_write(database); }}),
       listeners_(threads_, reporter_, registry_, appender_),
       end_of_linger_(loop_, [this] { stop(); }) {
   loop_.on_signals({SIGTERM, SIGINT, SIGHUP}, [this](int signal) { on_signal(signal); });
@@ -67,7 +67,7 @@ void Service::lock_state_directory(const Config& config) {
   } catch (const std::system_error& error) {
     const auto on_disk = [](const DatabaseConfig& database) { return database.spool.on_disk; };
     if (std::ranges::any_of(config.databases, on_disk) ||
-        (config.database_template && on_disk(*config.database_template))) {
+        std::ranges::any_of(config.database_template, on_disk)) {
       throw std::runtime_error(fmt::format(
           "the state directory {} cannot be written ({}). Give this user access or mount a volume there, set "
           "state_directory or $STATE_DIRECTORY to another place, or set spool: false",

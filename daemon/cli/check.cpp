@@ -28,8 +28,8 @@ std::uint64_t most_disk(const Config& config) {
   }
   std::uint64_t bytes = 0;
   for (const DatabaseConfig& database : config.databases) bytes += most_disk(database, largest_write);
-  if (config.database_template) {
-    bytes += config.max_databases * most_disk(*config.database_template, largest_write);
+  for (const DatabaseConfig& database : config.database_template) {
+    bytes += config.max_databases * most_disk(database, largest_write);
   }
   return bytes;
 }
@@ -57,7 +57,12 @@ Finding try_empty_write(DatabaseConfig database, const ServerUrl& node) {
   database.connection.urls = {node};
   database.write.timeout = std::min<Millis>(database.write.timeout, 10s);
   database.write.gzip = Gzip::never;
+  const bool will_create = will_create_database(database);
+  database.create_database = false;  // A check changes nothing.
   const Answer answer = write_nothing(database);
+  if (will_create && says_database_is_missing(answer)) {
+    return {true, "reachable. Not verified: that the database, which is missing, may be created"};
+  }
   const bool is_page = trim(answer.message).starts_with('<');
   const bool minds_only_emptiness =
       !is_page && (contains(answer.message, "empty") || contains(answer.message, "requires points"));
@@ -86,7 +91,8 @@ bool try_databases(const Config& config) {
       all_good = all_good && good;
     }
   }
-  if (config.database_template) fmt::print("# \"*\": not verified, because requests name its databases\n");
+  if (!config.database_template.empty())
+    fmt::print("# \"*\": not verified, because requests name its databases\n");
   return all_good;
 }
 

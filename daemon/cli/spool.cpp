@@ -46,7 +46,9 @@ int spool(const Options& options) {
   const StateDirectory state(root);
   std::vector<std::string> databases = state.databases();
   if (!options.database.empty()) {
-    std::erase_if(databases, [&](const std::string& name) { return name != options.database; });
+    std::erase_if(databases, [&](const std::string& name) {
+      return name != options.database && state.owner_of(name).replica_of != options.database;
+    });
     if (databases.empty()) {
       throw std::runtime_error(
           fmt::format("{} holds nothing for a database named \"{}\"", root.native(), options.database));

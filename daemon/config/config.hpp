@@ -23,6 +23,11 @@ struct ListenerTls {
   TlsContext loaded;  // When the configuration was read.
 };
 
+struct TokenConfig {
+  Secret secret;
+  std::vector<std::string> databases;  // Patterns.
+};
+
 struct ListenerConfig {
   Address listen;
   ListenerTls tls;
@@ -35,6 +40,8 @@ struct ListenerConfig {
   std::size_t max_body_bytes = 32_MiB;
   Millis sync_timeout = 30s;
   Secret token;
+  bool token_is_confined = false;  // To `databases`, because the file lists them.
+  std::vector<TokenConfig> tokens;
 
   // What one request may put in a spool, once its lines have their stamps and tags.
   std::size_t max_request_bytes() const { return 2 * max_body_bytes + 1_MiB; }
@@ -106,8 +113,14 @@ struct SpoolConfig {
   std::uint64_t segment_bytes() const { return std::min<std::uint64_t>(max_bytes / 16, 4_MiB); }
 };
 
+inline std::string replica_name(const std::string& database, const std::string& connection) {
+  return database + '@' + connection;
+}
+
+// A database with several connections has one of these for each.
 struct DatabaseConfig {
   std::string name;
+  std::string replica_of;  // Empty unless there are several.
   std::string upstream_name;
   ConnectionConfig connection;
   FlushPolicy flush;
@@ -119,6 +132,10 @@ struct DatabaseConfig {
   WriteOptions write;
   SpoolConfig spool;
   std::uint64_t dead_letter_bytes = 256_MiB;
+  bool create_database = false;
+
+  const std::string& name_for_senders() const { return replica_of.empty() ? name : replica_of; }
+  bool answers_to(std::string_view given) const { return given == name || given == name_for_senders(); }
 };
 
 struct RouteConfig {
@@ -141,7 +158,8 @@ struct Whereabouts {
 struct Config : Whereabouts {
   std::vector<ListenerConfig> listeners;
   std::vector<DatabaseConfig> databases;
-  std::optional<DatabaseConfig> database_template;  // Its upstream name is empty unless one was set.
+  // One for each connection of "*". The upstream name is empty unless one was set.
+  std::vector<DatabaseConfig> database_template;
   std::vector<RouteConfig> routes;
   std::size_t max_databases = 64;
   std::size_t ledger_max = 10000;

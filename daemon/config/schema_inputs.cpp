@@ -15,11 +15,15 @@ Kind<std::string> tag_text() {
           std::identity()};
 }
 
+std::vector<std::string> database_names(const Config& config) {
+  std::set<std::string> names;
+  for (const DatabaseConfig& database : config.databases) names.insert(database.name_for_senders());
+  return {names.begin(), names.end()};
+}
+
 void read_database_names(Section& section, const std::string& key, const Config& config,
                          std::vector<std::string>& names) {
-  std::vector<std::string> known(config.databases.size());
-  std::ranges::transform(config.databases, known.begin(), &DatabaseConfig::name);
-  section.read(key, names, name_among(std::move(known), "database"));
+  section.read(key, names, name_among(database_names(config), "database"));
   if (std::set(names.begin(), names.end()).size() < names.size()) {
     section.fault(key, "names a database twice");
   }
@@ -36,6 +40,16 @@ void read_listener_tls(Section& section, ListenerTls& tls) {
   if (tls.files.cert_file.empty() || tls.files.key_file.empty()) return;
   tls.loaded = tls.loaded.renewed(tls.files);
   if (!tls.loaded.context) section.fault("cert_file", "is of no use: " + tls.loaded.error);
+}
+
+TokenConfig read_token(Section& section) {
+  TokenConfig token;
+  section.read("token", token.secret);
+  if (!section.has("token_file")) section.require("token", "is required, or else token_file");
+  if (section.has("token_file")) section.require("token_file");
+  section.require("databases", "is required; write [\"*\"] for all of them");
+  section.read("databases", token.databases, text());
+  return token;
 }
 
 void read_transport_keys(Section& section, ListenerConfig& listener) {
@@ -60,8 +74,11 @@ void read_transport_keys(Section& section, ListenerConfig& listener) {
     section.read("max_body_bytes", listener.max_body_bytes, bytes(1, 1_GiB));
     section.read("sync_timeout_ms", listener.sync_timeout, millis(1ms));
     section.read("token", listener.token);
+    // An empty list must not leave the listener open to all.
+    if (section.has("tokens")) section.require("tokens", "must list at least one token");
+    section.list("tokens", [&](Section& part) { listener.tokens.push_back(read_token(part)); });
   } else {
-    forbid(section, {"max_body_bytes", "sync_timeout_ms", "token", "token_file"},
+    forbid(section, {"max_body_bytes", "sync_timeout_ms", "token", "token_file", "tokens"},
            "is only for http:// and https:// listeners");
   }
 }
@@ -76,12 +93,13 @@ ListenerConfig read_listener(Section& section, const Config& config, const Strin
   }
 
   read_database_names(section, "database", config, listener.databases);
-  if (listener.databases.empty() && config.databases.size() == 1) {
-    listener.databases = {config.databases.front().name};
+  listener.token_is_confined = !listener.databases.empty();
+  const std::vector<std::string> known = database_names(config);
+  if (listener.databases.empty() && known.size() == 1) {
+    listener.databases = known;
     section.show("database", listener.databases.front());
   }
-  const bool has_choice =
-      config.databases.size() > 1 || (config.databases.empty() && config.database_template);
+  const bool has_choice = known.size() > 1 || (known.empty() && !config.database_template.empty());
   if (has_choice && listener.listen.transport != Transport::http) {
     section.require("database", "is required unless there is exactly one database");
   }

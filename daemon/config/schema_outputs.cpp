@@ -1,4 +1,5 @@
 #include <boost/algorithm/string/predicate.hpp>
+#include <set>
 
 #include "base/posix.hpp"
 #include "base/text.hpp"
@@ -90,7 +91,8 @@ void read_flush_policy(Section& section, FlushPolicy& flush) {
   section.read("max_retry_delay_ms", flush.max_retry_delay, millis(1ms));
 }
 
-void read_write_options(Section& section, DatabaseConfig& database) {
+void read_write_options(Section& section, const std::vector<ConnectionConfig>& connections,
+                        DatabaseConfig& database) {
   WriteOptions& write = database.write;
   section.read("timeout_ms", write.timeout, millis(1ms));
   section.read(
@@ -102,7 +104,7 @@ void read_write_options(Section& section, DatabaseConfig& database) {
 
   // The defaults may serve databases of several APIs, so only a database's own key can be out of place.
   const auto applies = [&](const char* key, Api api, std::string_view api_name) {
-    if (database.connection.api == api) return true;
+    if (std::ranges::count(connections, api, &ConnectionConfig::api) > 0) return true;
     if (section.has(key) && section.has_own(key)) {
       section.fault(key, fmt::format("is only for api: {}", api_name));
     }
@@ -130,19 +132,28 @@ void read_spool(Section& section, SpoolConfig& spool) {
   section.read("ephemeral", spool.ephemeral, boolean());
 }
 
-DatabaseConfig read_database(const std::string& name, Section& section,
-                             const std::map<std::string, ConnectionConfig>& connections) {
-  DatabaseConfig database{.name = name, .upstream_name = name == "*" ? "" : name};
-  if (!StateDirectory::fits_in_a_path(name) || has_control(name)) {
-    section.fault("", "a database's name must be one short line");
-  }
-  std::vector<std::string> known;
-  for (const auto& [connection_name, connection] : connections) known.push_back(connection_name);
-  std::string connection;
-  section.require("connection");
-  section.read("connection", connection, name_among(std::move(known), "connection"));
-  if (connections.contains(connection)) database.connection = connections.at(connection);
+using Connections = std::map<std::string, ConnectionConfig>;
 
+// Never empty, so that the other keys are checked even if this one is at fault.
+std::vector<ConnectionConfig> read_connection_names(Section& section, const Connections& known) {
+  std::vector<std::string> choices;
+  for (const auto& [name, connection] : known) choices.push_back(name);
+  std::vector<std::string> names;
+  section.require("connection");
+  section.read("connection", names, name_among(std::move(choices), "connection"));
+  if (names.size() == 1) section.show("connection", names.front());
+  if (std::set(names.begin(), names.end()).size() < names.size()) {
+    section.fault("connection", "names a connection twice");
+    names.resize(1);
+  }
+  std::vector<ConnectionConfig> connections(std::max<std::size_t>(names.size(), 1));
+  std::ranges::transform(names, connections.begin(), [&](const std::string& name) { return known.at(name); });
+  return connections;
+}
+
+DatabaseConfig read_database(const std::string& name, Section& section,
+                             const std::vector<ConnectionConfig>& connections) {
+  DatabaseConfig database{.name = name, .upstream_name = name == "*" ? "" : name};
   section.read("database", database.upstream_name, text());
   read_flush_policy(section, database.flush);
   section.read("max_batch_bytes", database.max_batch_bytes, bytes(1, 1_GiB));
@@ -151,7 +162,8 @@ DatabaseConfig read_database(const std::string& name, Section& section,
                choice<bool>({{"hold", true}, {"dead_letter", false}}));
   section.read("no_sync", database.no_sync, boolean());
   section.read("shutdown_ms", database.shutdown, millis(0ms));
-  section.section("write_opts", [&](Section& options) { read_write_options(options, database); });
+  section.section("write_opts",
+                  [&](Section& options) { read_write_options(options, connections, database); });
   if (section.has_scalar("spool")) {
     section.read("spool", database.spool.on_disk, boolean());
     if (!database.spool.on_disk) database.spool = SpoolConfig::memory_only();
@@ -159,7 +171,31 @@ DatabaseConfig read_database(const std::string& name, Section& section,
     section.section("spool", [&](Section& spool) { read_spool(spool, database.spool); });
   }
   section.read("dead_letter_bytes", database.dead_letter_bytes, bytes(0, 1024_GiB));
+  if (std::ranges::count(connections, Api::v1, &ConnectionConfig::api) > 0) {
+    section.read("create_database", database.create_database, boolean());
+  } else if (section.has("create_database") && section.has_own("create_database")) {
+    section.fault("create_database", "is only for api: v1");
+  }
   return database;
+}
+
+std::vector<DatabaseConfig> read_replicas(const std::string& name, Section& section,
+                                          const Connections& known) {
+  const std::vector<ConnectionConfig> connections = read_connection_names(section, known);
+  const DatabaseConfig common = read_database(name, section, connections);
+  std::vector<DatabaseConfig> replicas;
+  for (const ConnectionConfig& connection : connections) {
+    DatabaseConfig& replica = replicas.emplace_back(common);
+    replica.connection = connection;
+    if (connections.size() > 1) {
+      replica.name = replica_name(name, connection.name);
+      replica.replica_of = name;
+    }
+    if (name.empty() || !StateDirectory::fits_in_a_path(replica.name) || has_control(replica.name)) {
+      section.fault("", "a database's name must be one short line");
+    }
+  }
+  return replicas;
 }
 
 }  // namespace
@@ -174,17 +210,21 @@ void read_tls(Section& section, TlsConfig& tls) {
 }
 
 void read_outputs(Section& root, Config& config) {
-  std::map<std::string, ConnectionConfig> connections;
+  Connections connections;
   root.require("connections");
   root.entries("connections", [&](const std::string& name, Section& part) {
     connections[name] = read_connection(name, part);
   });
 
   const auto add_database = [&](const std::string& name, Section& part) {
-    if (name == "*") {
-      config.database_template = read_database(name, part, connections);
-    } else {
-      config.databases.push_back(read_database(name, part, connections));
+    for (DatabaseConfig& replica : read_replicas(name, part, connections)) {
+      const auto clashes = [&](const DatabaseConfig& other) {
+        return other.name_for_senders() != name && (other.answers_to(name) || other.answers_to(replica.name));
+      };
+      if (std::ranges::any_of(config.databases, clashes)) {
+        part.fault("", "a database and a replica, which is named NAME@CONNECTION, cannot share a name");
+      }
+      (name == "*" ? config.database_template : config.databases).push_back(std::move(replica));
     }
   };
   root.require("databases");

@@ -8,14 +8,15 @@
 namespace spillway {
 namespace {
 
-std::unique_ptr<Storage> spool_storage(const DatabaseConfig& config, const StateDirectory& state) {
-  return config.spool.on_disk ? disk_storage(state.spool_of(config.name)) : memory_storage();
+constexpr const char* create_marker = "create-upstream";
+
+std::unique_ptr<Storage> storage_in(const std::shared_ptr<Directory>& directory, bool on_disk) {
+  return on_disk ? disk_storage(directory) : memory_storage();
 }
 
 // Also a database that keeps its lines in memory keeps its totals on disk.
-std::shared_ptr<TotalsFile> open_totals(const std::string& name, const StateDirectory& state) {
-  return std::make_shared<TotalsFile>(state.locked() ? disk_storage(state.spool_of(name)) : memory_storage(),
-                                      WallClock::now());
+std::shared_ptr<TotalsFile> open_totals(const Directories& directories, const StateDirectory& state) {
+  return std::make_shared<TotalsFile>(storage_in(directories.spool, state.locked()), WallClock::now());
 }
 
 Totals totals_of(const QueueStats& queue, std::uint64_t dead_letters_evicted) {
@@ -24,9 +25,10 @@ Totals totals_of(const QueueStats& queue, std::uint64_t dead_letters_evicted) {
           .dead_letters_evicted = dead_letters_evicted};
 }
 
-std::shared_ptr<DeadLetters> open_dead_letters(const std::string& name, const DatabaseContext& context) {
+std::shared_ptr<DeadLetters> open_dead_letters(const std::string& name, const Directories& directories,
+                                               const DatabaseContext& context) {
   return std::make_shared<DeadLetters>(
-      context.state.locked() ? disk_storage(context.state.dead_letters_of(name)) : memory_storage(),
+      storage_in(directories.dead_letters, context.state.locked()),
       std::bind_front(&Reporter::Channel::report_lost_letters, Reporter::Channel(context.reporter, name)));
 }
 
@@ -48,24 +50,26 @@ class Alarm {
 
 Database::Database(const DatabaseConfig& config, const DatabaseContext& context,
                    std::function<void()> room_was_made)
-    : name_(config.name),
+    : directories_(context.state.directories_of(config.name)),
       sender_loop_(context.threads.sender),
-      queue_(std::make_shared<Queue>(config, spool_storage(config, context.state), context.reporter)),
-      dead_letters_(open_dead_letters(name_, context)),
-      totals_file_(open_totals(name_, context.state)),
+      queue_(std::make_shared<Queue>(config, storage_in(directories_.spool, config.spool.on_disk),
+                                     context.reporter)),
+      dead_letters_(open_dead_letters(config.name, directories_, context)),
+      totals_file_(open_totals(directories_, context.state)),
       syncer_(std::make_shared<Syncer>(
-          name_, Syncer::Dependencies{.queue = queue_,
-                                      .totals_file = totals_file_,
-                                      .totals_of_this_run =
-                                          [queue = queue_, letters = dead_letters_] {
-                                            return totals_of(queue->stats(), letters->counts().evicted);
-                                          },
-                                      .loop = sender_loop_,
-                                      .worker = context.threads.syncs})),
+          config.name, Syncer::Dependencies{.queue = queue_,
+                                            .totals_file = totals_file_,
+                                            .totals_of_this_run =
+                                                [queue = queue_, letters = dead_letters_] {
+                                                  return totals_of(queue->stats(), letters->counts().evicted);
+                                                },
+                                            .loop = sender_loop_,
+                                            .worker = context.threads.syncs})),
       packer_(config.spool.on_disk
-                  ? std::make_shared<Packer>(name_, queue_, sender_loop_, context.threads.packing)
+                  ? std::make_shared<Packer>(config.name, queue_, sender_loop_, context.threads.packing)
                   : nullptr),
-      config_(std::make_shared<DatabaseConfig>(config)) {
+      config_(std::make_shared<DatabaseConfig>(config)),
+      was_asked_to_create_(queue_->log().storage().open(create_marker, Storage::Access::read) != nullptr) {
   Executor& disk_worker = context.threads.reads;
   const Queue::Backlog backlog = queue_->backlog();
   sender_ = std::make_shared<Sender>(
@@ -100,7 +104,7 @@ Database::~Database() {  // NOLINT(bugprone-exception-escape): only memory can f
 
 void Database::start() {
   if (const std::uint64_t lines = queue_->backlog().lines) {
-    spdlog::info("{}: {} waiting in the spool", name_, counted(lines, "line"));
+    spdlog::info("{}: {} waiting in the spool", name(), counted(lines, "line"));
   }
   // The last run may have left lines that are not synced, or not packed.
   syncer_->note_change();
@@ -125,8 +129,32 @@ void Database::configure(const DatabaseConfig& config) {
   queue_->configure(config);
   syncer_->set_interval(config.spool.sync_interval);
   const std::scoped_lock lock(mutex_);
-  config_ = std::make_shared<DatabaseConfig>(config);
+  use(config);
+}
+
+// Needs the lock.
+void Database::use(DatabaseConfig config) {
+  config.create_database = config.create_database || was_asked_to_create_;
+  config_ = std::make_shared<DatabaseConfig>(std::move(config));
   if (started_) sender_->configure(config_);
+}
+
+void Database::set_replicas(std::span<const std::shared_ptr<Database>> replicas) {
+  std::vector<std::weak_ptr<Queue>> others;
+  for (const auto& replica : replicas) {
+    if (replica.get() != this) others.emplace_back(replica->queue_);
+  }
+  queue_->set_other_replicas(std::move(others));
+}
+
+void Database::create_when_missing() {
+  if (const std::scoped_lock lock(mutex_); was_asked_to_create_) return;
+  Storage& spool = queue_->log().storage();
+  spool.open(create_marker, Storage::Access::write);
+  spool.sync();
+  const std::scoped_lock lock(mutex_);
+  was_asked_to_create_ = true;
+  use(*config_);
 }
 
 bool Database::close() {
@@ -137,17 +165,17 @@ bool Database::close() {
     if (is_finished()) save_sent_ahead(queue_->log().storage(), sender_->sent_ahead());
   } catch (const std::system_error& error) {
     synced = false;
-    spdlog::error("{}: {}", name_, error.what());
+    spdlog::error("{}: {}", name(), error.what());
   }
 
   const std::uint64_t lines = queue_->backlog().lines;
   if (lines == 0) return true;
   const SpoolConfig spool = config()->spool;
   if (spool.on_disk && !spool.ephemeral) {
-    spdlog::info("{}: {} left in the spool for the next start", name_, counted(lines, "line"));
+    spdlog::info("{}: {} left in the spool for the next start", name(), counted(lines, "line"));
     return synced;
   }
-  spdlog::error("{}: lost {}: not delivered in time, and {}", name_, counted(lines, "line"),
+  spdlog::error("{}: lost {}: not delivered in time, and {}", name(), counted(lines, "line"),
                 spool.on_disk ? "the spool is ephemeral" : "there is no spool");
   return false;
 }

@@ -8,7 +8,7 @@
 namespace spillway {
 
 // One database at work: its queue, its dead letters, and what sends and syncs them on the shared threads. Any
-// thread may call it. Only the constructor and close() wait for the disk.
+// thread may call it. Only the constructor, close() and what says so wait for the disk.
 class Database : public std::enable_shared_from_this<Database> {
  public:
   using Settings = Sender::Settings;
@@ -19,7 +19,8 @@ class Database : public std::enable_shared_from_this<Database> {
   ~Database();
   void start();
 
-  const std::string& name() const { return name_; }
+  std::string name() const { return config()->name; }
+  const Directories& directories() const { return directories_; }
   Settings config() const;
   DatabaseStats stats() const;
   Queue& queue() { return *queue_; }
@@ -27,6 +28,11 @@ class Database : public std::enable_shared_from_this<Database> {
   DeadLetters& dead_letters() { return *dead_letters_; }
 
   void configure(const DatabaseConfig& config);
+  // `replicas` includes this one.
+  void set_replicas(std::span<const std::shared_ptr<Database>> replicas);
+  // Acts as with `create_database: true`, also in later runs. Waits for the disk, and may throw
+  // std::system_error.
+  void create_when_missing();
   // Sends nothing until it is configured again.
   void pause() { sender_->pause(); }
   void flush(Waiters::Callback callback) { sender_->flush(std::move(callback)); }
@@ -38,7 +44,9 @@ class Database : public std::enable_shared_from_this<Database> {
   bool close();
 
  private:
-  const std::string name_;
+  void use(DatabaseConfig config);
+
+  const Directories directories_;
   Loop& sender_loop_;
   const std::shared_ptr<Queue> queue_;
   const std::shared_ptr<DeadLetters> dead_letters_;
@@ -49,6 +57,7 @@ class Database : public std::enable_shared_from_this<Database> {
 
   mutable std::mutex mutex_;  // Guards what follows.
   Settings config_;
+  bool was_asked_to_create_ = false;
   bool started_ = false;
 };
 

@@ -23,83 +23,73 @@ DatabaseRegistry::DatabaseRegistry(Threads& threads, SerialTasks& tasks, StateDi
       record_check_(threads.ingest, [this] { check_records(); }) {}
 
 DatabaseRegistry::Change DatabaseRegistry::prepare(const Config& config) {
-  Change change{.databases = wanted_by(config)};
-  std::set<std::string> claimed;
-  for (const DatabaseSpec& spec : change.databases) {
-    const DatabaseConfig& database = spec.config;
-    try {
-      const auto entry = entries_.find(database.name);
-      if (entry == entries_.end()) {
-        change.opened[database.name] = disk_.open(database);
-      } else if (entry->second.usage.on_disk != database.spool.on_disk) {
-        throw std::runtime_error("turning its spool on or off needs a restart");
-      }
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(fmt::format("database {}: {}", database.name, error.what()));
-    }
-    if (database.spool.on_disk) claimed.insert(database.name);
-  }
-  change.unclaimed = disk_.find_unclaimed(claimed);
-  for (const DatabaseSpec& spec : change.databases) {
-    if (spec.config.spool.on_disk) disk_.record_owner(spec.config.name, spec.owner());
-  }
-  return change;
-}
-
-std::vector<DatabaseSpec> DatabaseRegistry::wanted_by(const Config& config) {
-  std::vector<DatabaseSpec> wanted;
-  std::set<std::string> known;
-  for (const DatabaseConfig& database : config.databases) {
-    wanted.push_back({database});
-    known.insert(database.name);
-  }
-  if (!config.database_template) return wanted;
-
-  for (const auto& [name, entry] : entries_) {
-    if (!known.insert(name).second || !entry.is_from_template()) continue;
-    DatabaseSpec spec = from_template(*config.database_template, name, *entry.owner.template_policy);
-    if (!entry.usage.on_disk || may_inherit(spec, entry.owner)) wanted.push_back(std::move(spec));
-  }
-  std::ranges::move(disk_.left_by_template(*config.database_template, known), std::back_inserter(wanted));
-  return wanted;
+  std::map<std::string, RegistryPlan::Spool> open;
+  for (const auto& [name, entry] : entries_) open[name] = {entry.owner, entry.database, entry.is_active};
+  return RegistryPlan::carry_out(disk_, config, std::move(open));
 }
 
 void DatabaseRegistry::apply(const Config& config, Change change) {
   template_ = config.database_template;
   max_from_template_ = config.max_databases;
   no_place_until_ = {};
+  for (const Renaming& renaming : change.renamings) rename(renaming);
 
   std::set<std::string_view> wanted;
-  for (const DatabaseSpec& spec : change.databases) wanted.insert(spec.config.name);
+  for (const RegistryPlan::Replicas& replicas : change.databases) {
+    for (const DatabaseSpec& spec : replicas) wanted.insert(spec.config.name);
+  }
   for (auto& [name, entry] : entries_) {
     if (entry.is_active && !wanted.contains(name)) pause(entry);
   }
+  const std::unordered_map<std::string, Group> before = std::exchange(groups_, {});
   by_upstream_name_.clear();
   active_from_template_ = 0;
-  for (const DatabaseSpec& spec : change.databases) {
-    const Entry& entry = activate(spec, change.opened[spec.config.name]);
-    if (entry.is_from_template()) continue;
-    const auto [place, is_first] = by_upstream_name_.emplace(spec.config.upstream_name, &entry);
-    if (!is_first) place->second = nullptr;
+  for (const RegistryPlan::Replicas& replicas : change.databases) {
+    Group& group = activate(replicas, change.opened);
+    const auto old = before.find(group.name);
+    if (old != before.end() && old->second.replicas == group.replicas)
+      group.destination = old->second.destination;
+    if (!group.template_policy()) by_upstream_name_.emplace(replicas.front().config.upstream_name, &group);
   }
   const std::scoped_lock lock(mutex_);
   unclaimed_ = std::move(change.unclaimed);
 }
 
-// `opened` is null for one that is open already.
-DatabaseRegistry::Entry& DatabaseRegistry::activate(const DatabaseSpec& spec,
-                                                    const std::shared_ptr<Database>& opened) {
+void DatabaseRegistry::rename(const Renaming& renaming) {
+  const std::scoped_lock lock(mutex_);
+  auto entry = entries_.extract(renaming.from);
+  if (!entry) return;
+  entry.key() = renaming.to;
+  entry.mapped().owner = renaming.owner;
+  entries_.insert(std::move(entry));
+}
+
+DatabaseRegistry::Group& DatabaseRegistry::activate(std::span<const DatabaseSpec> replicas,
+                                                    const Opened& opened) {
+  const std::string& name = replicas.front().config.name_for_senders();
+  assert(!groups_.contains(name));
+  Group& group = groups_[name] = {.name = name};
+  Destination::Replicas databases;
+  for (const DatabaseSpec& spec : replicas) {
+    databases.push_back(group.replicas.emplace_back(&activate_replica(spec, opened))->database);
+  }
+  for (const auto& database : databases) database->set_replicas(databases);
+  if (group.template_policy()) ++active_from_template_;
+  return group;
+}
+
+// `opened` lacks one that was open already.
+DatabaseRegistry::Entry& DatabaseRegistry::activate_replica(const DatabaseSpec& spec, const Opened& opened) {
   const std::string& name = spec.config.name;
-  assert(entries_.contains(name) == (opened == nullptr));
+  const bool is_new = !entries_.contains(name);
   std::unique_lock lock(mutex_);
-  const auto [place, is_new] = entries_.try_emplace(name, opened, spec.config.spool.on_disk);
-  Entry& entry = place->second;
+  if (is_new) entries_.try_emplace(name, opened.at(name), spec.config.spool.on_disk);
+  Entry& entry = entries_.at(name);
   entry.is_active = true;
   if (entry.usage.on_disk) unclaimed_.erase(name);
   lock.unlock();
 
   entry.owner = spec.owner();
-  if (entry.is_from_template()) ++active_from_template_;
   entry.database->configure(spec.config);
   if (is_new) entry.database->start();
   return entry;
@@ -108,6 +98,7 @@ DatabaseRegistry::Entry& DatabaseRegistry::activate(const DatabaseSpec& spec,
 void DatabaseRegistry::pause(Entry& entry) {
   // Lines that are only in memory still get their chance.
   if (entry.usage.on_disk) entry.database->pause();
+  entry.database->set_replicas({});
   const std::scoped_lock lock(mutex_);
   entry.is_active = false;
 }
@@ -118,20 +109,59 @@ std::shared_ptr<Database> DatabaseRegistry::remove(const std::string& name) {
   const Entry entry = std::move(entries_.extract(name).mapped());
   lock.unlock();
   assert(!entry.is_leased());
-  if (entry.is_active) --active_from_template_;
   entry.database->stop(Clock::now());
   return entry.database;
 }
 
-DatabaseLease DatabaseRegistry::configured(const std::string& name) const {
-  if (const auto own = entries_.find(name); own != entries_.end() && own->second.is_active) {
-    return own->second.is_from_template() ? nullptr : own->second.lease();
-  }
-  const auto other = by_upstream_name_.find(name);
-  return other != by_upstream_name_.end() && other->second != nullptr ? other->second->lease() : nullptr;
+DatabaseLease DatabaseRegistry::Group::lease() const {
+  if (DatabaseLease held = destination.lock()) return held;
+  Destination::Replicas leases(replicas.size());
+  std::ranges::transform(replicas, leases.begin(), &Entry::lease);
+  std::ranges::sort(leases);  // Their queues are locked in this order, whichever way a reload lists them.
+  auto made = std::make_shared<const Destination>(name, std::move(leases));
+  destination = made;
+  return made;
 }
 
-void DatabaseRegistry::note_write(const Database& database) {
+DatabaseLease DatabaseRegistry::configured(const std::string& name) const {
+  if (const auto own = groups_.find(name); own != groups_.end()) {
+    return own->second.template_policy() ? nullptr : own->second.lease();
+  }
+  return by_upstream_name_.count(name) == 1 ? by_upstream_name_.find(name)->second->lease() : nullptr;
+}
+
+std::vector<DatabaseLease> DatabaseRegistry::configured_for_upstream(const std::string& name) const {
+  std::vector<DatabaseLease> found;
+  const auto [first, end] = by_upstream_name_.equal_range(name);
+  for (auto entry = first; entry != end; ++entry) found.push_back(entry->second->lease());
+  return found;
+}
+
+std::vector<DatabaseLease> DatabaseRegistry::all() const {
+  std::vector<DatabaseLease> found;
+  for (const auto& [name, group] : groups_) found.push_back(group.lease());
+  return found;
+}
+
+// As a task, so that no reload moves their spools meanwhile.
+void DatabaseRegistry::create_when_missing(std::vector<DatabaseLease> databases,
+                                           std::function<void(const std::string&)> callback) {
+  const auto failure = std::make_shared<std::string>();
+  const auto work = [failure, databases = std::move(databases)] {
+    try {
+      for (const DatabaseLease& database : databases) {
+        for (const auto& replica : database->replicas()) replica->create_when_missing();
+      }
+    } catch (const std::system_error& error) {
+      *failure = error.code().message();
+    }
+  };
+  tasks_.add([work, failure, callback = std::move(callback)] {
+    return SerialTasks::Steps{work, [failure, callback] { callback(*failure); }};
+  });
+}
+
+void DatabaseRegistry::note_write(const Destination& database) {
   if (is_stopping_) return;
   if (written_to_.empty()) record_check_.set(records_checked_ + record_check_interval);
   written_to_.insert(database.name());
@@ -144,7 +174,7 @@ void DatabaseRegistry::check_records() {
     return SerialTasks::Steps{[this, names = std::exchange(written_to_, {}), is_last = is_stopping_] {
       const bool checks_all = disk_.restore_lock() || is_last;
       for (const auto& [name, entry] : entries_) {
-        if (entry.usage.on_disk && (checks_all || names.contains(name))) {
+        if (entry.usage.on_disk && (checks_all || names.contains(entry.owner.replica_of.value_or(name)))) {
           disk_.record_owner(name, entry.owner);
         }
       }

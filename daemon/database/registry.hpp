@@ -5,13 +5,11 @@
 #include <unordered_map>
 #include <variant>
 
-#include "database/registry_disk.hpp"
+#include "database/destination.hpp"
+#include "database/registry_plan.hpp"
 #include "net/serial_tasks.hpp"
 
 namespace spillway {
-
-// The registry closes no database while a copy of its lease exists.
-using DatabaseLease = std::shared_ptr<Database>;
 
 // Opens databases off the ingest loop, finds them by name, and lets idle ones go. One that a reload removes
 // is only paused, so its counters go on if it comes back. For the ingest loop's thread, unless noted.
@@ -23,11 +21,7 @@ class DatabaseRegistry {
 
   // ---- Configuring: first the work of one of the tasks, and then its finish.
 
-  struct Change {
-    std::vector<DatabaseSpec> databases;
-    std::map<std::string, std::shared_ptr<Database>> opened;
-    std::set<std::string> unclaimed;
-  };
+  using Change = RegistryPlan::Change;
   // Blocks. If it throws, nothing that runs has changed.
   Change prepare(const Config& config);
   void apply(const Config& config, Change change);
@@ -43,14 +37,22 @@ class DatabaseRegistry {
 
   // One that the configuration lists, by its name here or upstream. Null if there is none.
   DatabaseLease configured(const std::string& name) const;
+  // Those that the configuration lists with this name upstream.
+  std::vector<DatabaseLease> configured_for_upstream(const std::string& name) const;
+  std::vector<DatabaseLease> all() const;
   // Nothing if the template has yet to make it. Then open() does so, and calls back on the loop.
   std::optional<Found> find(const std::string& name, const std::string& policy);
   void open(const std::string& name, const std::string& policy, std::function<void(Found)> callback);
 
+  // Has a v1 server create each once it says that it is missing. Calls back on the loop, with the
+  // error's text or nothing.
+  void create_when_missing(std::vector<DatabaseLease> databases,
+                           std::function<void(const std::string&)> callback);
+
   // ---- Running and stopping.
 
   // Lines went to this database. Soon after, the registry makes sure that its owner is still on record.
-  void note_write(const Database& database);
+  void note_write(const Destination& database);
   // Opens no more, and checks every record once more. Returns all databases, the paused ones included.
   std::vector<std::shared_ptr<Database>> stop();
 
@@ -61,9 +63,8 @@ class DatabaseRegistry {
  private:
   struct Entry {
     Entry(std::shared_ptr<Database> opened, bool on_disk);
-    DatabaseLease lease() const { return {leases, database.get()}; }
+    std::shared_ptr<Database> lease() const { return {leases, database.get()}; }
     bool is_leased() const { return leases.use_count() > 1; }
-    bool is_from_template() const { return owner.template_policy.has_value(); }
 
     std::shared_ptr<Database> database;
     std::shared_ptr<const std::shared_ptr<Database>> leases;  // Counts them apart from other owners.
@@ -71,15 +72,29 @@ class DatabaseRegistry {
     Usage usage;
     bool is_active = false;
   };
-  struct Opening;
+  // The active entries that senders know by one name.
+  struct Group {
+    DatabaseLease lease() const;
+    const std::optional<std::string>& template_policy() const {
+      return replicas.front()->owner.template_policy;
+    }
 
-  std::vector<DatabaseSpec> wanted_by(const Config& config);
-  Entry& activate(const DatabaseSpec& spec, const std::shared_ptr<Database>& opened);
+    std::string name;
+    std::vector<Entry*> replicas;
+    mutable std::weak_ptr<const Destination> destination;  // So that all who hold a lease hold the same.
+  };
+  struct Opening;
+  using Opened = std::map<std::string, std::shared_ptr<Database>>;
+
+  void rename(const Renaming& renaming);
+  Group& activate(std::span<const DatabaseSpec> replicas, const Opened& opened);
+  Entry& activate_replica(const DatabaseSpec& spec, const Opened& opened);
   void pause(Entry& entry);
   std::shared_ptr<Database> remove(const std::string& name);
 
   // In registry_opening.cpp.
   std::string template_policy_for(const std::string& policy) const;
+  std::optional<Refusal> check_new_name(const std::string& name) const;
   std::optional<Found> begin_opening(Opening& opening);
   bool make_place(Opening& opening);
   Found finish_opening(Opening& opening);
@@ -88,11 +103,12 @@ class DatabaseRegistry {
 
   SerialTasks& tasks_;
   RegistryDisk disk_;
-  std::optional<DatabaseConfig> template_;
+  std::vector<DatabaseConfig> template_;
   std::size_t max_from_template_ = 0;
   std::size_t active_from_template_ = 0;
   Instant no_place_until_;
-  std::unordered_map<std::string, const Entry*> by_upstream_name_;  // Null where several share it.
+  std::unordered_map<std::string, Group> groups_;
+  std::unordered_multimap<std::string, const Group*> by_upstream_name_;  // Those that are configured.
   bool is_stopping_ = false;
 
   std::set<std::string> written_to_;  // Since the records were last checked.

@@ -11,49 +11,42 @@ std::shared_ptr<Database> RegistryDisk::open(const DatabaseConfig& config) {
   return std::make_shared<Database>(config, context_, room_was_made_);
 }
 
-std::shared_ptr<Database> RegistryDisk::open_for_template(const DatabaseSpec& spec,
-                                                          std::string& set_aside_as) {
-  const std::string& name = spec.config.name;
-  if (!spec.config.spool.on_disk || !state_.locked()) return open(spec.config);
-
-  if (!may_inherit(spec, state_.owner_of(name)) && state_.holds_lines(name)) {
-    set_aside_as = state_.set_aside(name);
-    spdlog::warn(
-        "{0}: its spool was written for another connection or database, and is now the unclaimed spool "
-        "\"{1}\". "
-        "To send those lines, configure a database named \"{1}\" and set its `connection` and `database`",
-        name, set_aside_as);
-  }
-  // No line is taken before this is on disk, or a restart would leave it unclaimed.
-  state_.set_owner(name, spec.owner());
+std::shared_ptr<Database> RegistryDisk::open_for_template(const DatabaseSpec& spec) {
+  if (spec.config.spool.on_disk && state_.locked()) state_.set_owner(spec.config.name, spec.owner());
   return open(spec.config);
 }
 
-void RegistryDisk::close(Database& database) {
+std::optional<std::string> RegistryDisk::set_aside_foreign_lines(const DatabaseSpec& spec) {
+  const std::string& name = spec.config.name;
+  if (!spec.config.spool.on_disk || !state_.locked()) return std::nullopt;
+  if (may_inherit(spec, state_.owner_of(name)) || !state_.holds_lines(name)) return std::nullopt;
+  std::string new_name = state_.set_aside(state_.directories_of(name), name);
+  spdlog::warn(
+      "{0}: its spool was written for another connection or database, and is now the unclaimed spool "
+      "\"{1}\". To send those lines, configure a database named \"{1}\" and set its `connection` and "
+      "`database`",
+      name, new_name);
+  return new_name;
+}
+
+void RegistryDisk::close(const std::string& name, Database& database) {
   while (!database.is_finished()) std::this_thread::sleep_for(1ms);
   database.close();
   try {
-    if (state_.locked()) state_.remove_if_empty(database.name());
+    if (state_.locked()) state_.remove_if_empty(name);
   } catch (const std::system_error& error) {
-    spdlog::warn("{}: {}", database.name(), error.what());
+    spdlog::warn("{}: {}", name, error.what());
   }
 }
 
-std::vector<DatabaseSpec> RegistryDisk::left_by_template(const DatabaseConfig& settings,
-                                                         const std::set<std::string>& known) {
-  std::vector<DatabaseSpec> found;
-  if (!state_.locked() || !settings.spool.on_disk) return found;
-  for (const std::string& name : state_.databases()) {
-    if (known.contains(name)) continue;
-    const SpoolOwner owner = state_.owner_of(name);
-    if (!owner.template_policy || !state_.holds_lines(name)) continue;
-    DatabaseSpec spec = from_template(settings, name, *owner.template_policy);
-    if (may_inherit(spec, owner)) found.push_back(std::move(spec));
-  }
-  return found;
+std::map<std::string, SpoolOwner> RegistryDisk::owners() const {
+  std::map<std::string, SpoolOwner> owners;
+  if (!state_.locked()) return owners;
+  for (const std::string& name : state_.databases()) owners[name] = state_.owner_of(name);
+  return owners;
 }
 
-std::set<std::string> RegistryDisk::find_unclaimed(const std::set<std::string>& claimed) const {
+std::set<std::string> RegistryDisk::find_unclaimed(const std::map<std::string, SpoolOwner>& claimed) const {
   std::set<std::string> unclaimed;
   if (!state_.locked()) return unclaimed;
   for (const std::string& name : state_.databases()) {

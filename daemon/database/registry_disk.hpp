@@ -16,19 +16,23 @@ class RegistryDisk {
                std::function<void()> room_was_made)
       : state_(state), context_{state, reporter, threads}, room_was_made_(std::move(room_was_made)) {}
 
-  // Both throw std::runtime_error.
+  const StateDirectory& state() const { return state_; }
+
+  // These throw std::runtime_error.
   std::shared_ptr<Database> open(const DatabaseConfig& config);
-  // First moves lines that were written for someone else to a new name, which goes to `set_aside_as`.
-  std::shared_ptr<Database> open_for_template(const DatabaseSpec& spec, std::string& set_aside_as);
+  // No line is taken before its owner is on record, or a restart would leave it unclaimed.
+  std::shared_ptr<Database> open_for_template(const DatabaseSpec& spec);
+  // For one that the template makes: moves lines that were written for someone else to a new name, and
+  // returns that.
+  std::optional<std::string> set_aside_foreign_lines(const DatabaseSpec& spec);
 
   // For one that has been told to stop. Its spool is deleted if it is empty.
-  void close(Database& database);
+  void close(const std::string& name, Database& database);
 
-  // The databases that the template made in earlier runs, and whose lines it may still send.
-  std::vector<DatabaseSpec> left_by_template(const DatabaseConfig& settings,
-                                             const std::set<std::string>& known);
+  // Every spool, with its record.
+  std::map<std::string, SpoolOwner> owners() const;
   // The spools with lines, other than these. Each gets a warning in the log.
-  std::set<std::string> find_unclaimed(const std::set<std::string>& claimed) const;
+  std::set<std::string> find_unclaimed(const std::map<std::string, SpoolOwner>& claimed) const;
 
   // These only log a failure. The lock is lost when the state directory is deleted; true if it was.
   bool restore_lock();

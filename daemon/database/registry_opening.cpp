@@ -25,10 +25,13 @@ DatabaseRegistry::Refusal cannot_honour(const std::string& database, const std::
 }  // namespace
 
 struct DatabaseRegistry::Opening {
-  DatabaseSpec spec;
-  std::vector<std::shared_ptr<Database>> to_close;
-  std::shared_ptr<Database> opened;
-  std::string set_aside_as;
+  const std::string& name() const { return replicas.front().config.name_for_senders(); }
+
+  std::vector<DatabaseSpec> replicas;
+  Opened to_close;
+  std::vector<DatabaseSpec> to_open;
+  Opened opened;
+  std::vector<std::string> set_aside;
   std::string error;
 };
 
@@ -36,34 +39,56 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::find(const std::string&
                                                               const std::string& policy) {
   if (DatabaseLease database = configured(with_policy(name, policy))) return database;
   if (DatabaseLease database = policy.empty() ? nullptr : configured(name)) {
-    if (database->config()->write.retention_policy == policy) return database;
+    if (honours_policy(*database->config(), policy)) return database;
     return cannot_honour(name, policy);
   }
-  if (!template_) return Refusal{RefusalKind::unknown_name, fmt::format("database not found: \"{}\"", name)};
+  if (template_.empty())
+    return Refusal{RefusalKind::unknown_name, fmt::format("database not found: \"{}\"", name)};
 
   const std::string own_policy = template_policy_for(policy);
   const std::string full_name = with_policy(name, own_policy);
-  if (const auto found = entries_.find(full_name); found != entries_.end() && found->second.is_active) {
-    Entry& entry = found->second;
-    if (entry.owner.template_policy != own_policy) {
+  if (const auto found = groups_.find(full_name); found != groups_.end()) {
+    const Group& group = found->second;
+    if (!group.template_policy()) return group.lease();
+    if (group.template_policy() != own_policy) {
       return Refusal{RefusalKind::unusable_name,
                      fmt::format("\"{}\" is already in use with another retention policy", full_name)};
     }
-    entry.usage.last_named = Clock::now();
-    return entry.lease();
+    for (Entry* replica : group.replicas) replica->usage.last_named = Clock::now();
+    return group.lease();
   }
-  if (!StateDirectory::fits_in_a_path(full_name) || !is_utf8(full_name) || has_control(full_name)) {
-    return Refusal{RefusalKind::unusable_name, "a database's name must be one short line of UTF-8"};
-  }
-  if (!own_policy.empty() && template_->connection.api == Api::victoriametrics) {
+  if (std::optional<Refusal> refusal = check_new_name(full_name)) return std::move(*refusal);
+  const auto lacks_policies = [](const DatabaseConfig& it) {
+    return it.connection.api == Api::victoriametrics;
+  };
+  if (!own_policy.empty() && std::ranges::any_of(template_, lacks_policies))
     return cannot_honour(name, policy);
-  }
   return std::nullopt;
 }
 
 // The template's own policy makes no separate database.
 std::string DatabaseRegistry::template_policy_for(const std::string& policy) const {
-  return policy == template_->write.retention_policy ? "" : policy;
+  return honours_policy(template_.front(), policy) ? "" : policy;
+}
+
+std::optional<DatabaseRegistry::Refusal> DatabaseRegistry::check_new_name(const std::string& name) const {
+  const auto is_taken = [&](const std::string& it) {
+    const auto entry = entries_.find(it);
+    return groups_.contains(it) || (entry != entries_.end() && entry->second.is_active);
+  };
+  for (const DatabaseConfig& settings : template_) {
+    const std::string suffix = settings.replica_of.empty() ? "" : replica_name("", settings.connection.name);
+    if (!StateDirectory::fits_in_a_path(name + suffix) || !is_utf8(name) || has_control(name)) {
+      return Refusal{RefusalKind::unusable_name, "a database's name must be one short line of UTF-8"};
+    }
+    if (is_taken(name) || is_taken(name + suffix) || (!suffix.empty() && name.ends_with(suffix))) {
+      return Refusal{
+          RefusalKind::unusable_name,
+          fmt::format("\"{}\" clashes with the name of a replica; senders use NAME, not NAME@CONNECTION",
+                      name)};
+    }
+  }
+  return std::nullopt;
 }
 
 void DatabaseRegistry::open(const std::string& name, const std::string& policy,
@@ -74,15 +99,19 @@ void DatabaseRegistry::open(const std::string& name, const std::string& policy,
     const auto opening = std::make_shared<Opening>();
     if (!found) {
       const std::string own_policy = template_policy_for(policy);
-      opening->spec = from_template(*template_, with_policy(name, own_policy), own_policy);
+      opening->replicas = replicas_from_template(template_, with_policy(name, own_policy), own_policy);
       found = begin_opening(*opening);
     }
     if (found) return {nullptr, [callback, found] { callback(*found); }};
 
     const auto work = [this, opening] {
       try {
-        for (const auto& database : std::exchange(opening->to_close, {})) disk_.close(*database);
-        opening->opened = disk_.open_for_template(opening->spec, opening->set_aside_as);
+        for (const auto& [spool, database] : std::exchange(opening->to_close, {}))
+          disk_.close(spool, *database);
+        for (const DatabaseSpec& spec : opening->to_open) {
+          if (auto new_name = disk_.set_aside_foreign_lines(spec)) opening->set_aside.push_back(*new_name);
+          opening->opened[spec.config.name] = disk_.open_for_template(spec);
+        }
       } catch (const std::runtime_error& error) {
         opening->error = error.what();
       }
@@ -93,25 +122,30 @@ void DatabaseRegistry::open(const std::string& name, const std::string& policy,
 
 // Returns the answer if it needs no disk.
 std::optional<DatabaseRegistry::Found> DatabaseRegistry::begin_opening(Opening& opening) {
-  const DatabaseConfig& config = opening.spec.config;
   if (is_stopping_) return Refusal{RefusalKind::unavailable, "spillway is stopping"};
 
   // A reload may have paused a database of this name. If that has a spool, the spool's record decides.
-  const auto place = entries_.find(config.name);
-  const Entry* paused = place == entries_.end() ? nullptr : &place->second;
-  const bool is_resumed = paused != nullptr && !paused->usage.on_disk && !config.spool.on_disk;
-  if (paused != nullptr && !is_resumed &&
-      (paused->is_leased() || (!paused->usage.on_disk && paused->database->stats().lines_pending > 0))) {
-    return Refusal{RefusalKind::unavailable,
-                   fmt::format("\"{}\" is still busy under the previous configuration", config.name)};
+  for (const DatabaseSpec& spec : opening.replicas) {
+    const auto place = entries_.find(spec.config.name);
+    const Entry* paused = place == entries_.end() ? nullptr : &place->second;
+    if (paused != nullptr && !paused->usage.on_disk && !spec.config.spool.on_disk)
+      continue;  // It is resumed.
+    if (paused != nullptr &&
+        (paused->is_leased() || (!paused->usage.on_disk && paused->database->stats().lines_pending > 0))) {
+      return Refusal{RefusalKind::unavailable,
+                     fmt::format("\"{}\" is still busy under the previous configuration", opening.name())};
+    }
+    opening.to_open.push_back(spec);
   }
   if (!make_place(opening)) {
     return Refusal{RefusalKind::unknown_name,
-                   fmt::format("database not found: \"{}\", and max_databases ({}) is reached", config.name,
-                               max_from_template_)};
+                   fmt::format("database not found: \"{}\", and max_databases ({}) is reached",
+                               opening.name(), max_from_template_)};
   }
-  if (is_resumed) return finish_opening(opening);
-  if (paused != nullptr) opening.to_close.push_back(remove(config.name));
+  for (const DatabaseSpec& spec : opening.to_open) {
+    const std::string& name = spec.config.name;
+    if (entries_.contains(name)) opening.to_close[name] = remove(name);
+  }
   return std::nullopt;
 }
 
@@ -121,45 +155,49 @@ bool DatabaseRegistry::make_place(Opening& opening) {
   if (now < no_place_until_) return false;
 
   std::size_t places = 0;
-  const Entry* longest_idle = nullptr;
-  for (auto& [name, entry] : entries_) {
-    if (!entry.is_active || !entry.is_from_template()) continue;
-    entry.usage.is_leased = entry.is_leased();
-    const Standing standing = standing_of(entry.usage, entry.database->stats(), now);
+  const Group* longest_idle = nullptr;
+  const auto last_named = [](const Group& group) { return group.replicas.front()->usage.last_named; };
+  for (const auto& [name, group] : groups_) {
+    if (!group.template_policy()) continue;
+    Standing standing = Standing::can_be_closed;
+    for (Entry* replica : group.replicas) {
+      replica->usage.is_leased = replica->is_leased();
+      standing = std::min(standing, standing_of(replica->usage, replica->database->stats(), now));
+    }
     if (standing == Standing::holds_a_place) ++places;
     if (standing != Standing::can_be_closed) continue;
-    if (longest_idle == nullptr || entry.usage.last_named < longest_idle->usage.last_named) {
-      longest_idle = &entry;
-    }
+    if (longest_idle == nullptr || last_named(group) < last_named(*longest_idle)) longest_idle = &group;
   }
   const bool may_grow = active_from_template_ < max_from_template_ + max_without_a_place;
   if (places >= max_from_template_ || (longest_idle == nullptr && !may_grow)) {
     no_place_until_ = now + place_search_interval;
     return false;
   }
-  if (longest_idle != nullptr) {
-    spdlog::info("{}: empty and idle, so its place goes to {}", longest_idle->database->name(),
-                 opening.spec.config.name);
-    opening.to_close.push_back(remove(longest_idle->database->name()));
+  if (longest_idle == nullptr) return true;
+
+  const Group idle = std::move(groups_.extract(groups_.find(longest_idle->name)).mapped());
+  --active_from_template_;
+  spdlog::info("{}: empty and idle, so its place goes to {}", idle.name, opening.name());
+  for (const Entry* replica : idle.replicas) {
+    const std::string name = replica->database->name();
+    opening.to_close[name] = remove(name);
   }
   return true;
 }
 
 DatabaseRegistry::Found DatabaseRegistry::finish_opening(Opening& opening) {
-  const std::string& name = opening.spec.config.name;
-  if (!opening.set_aside_as.empty()) {
-    const std::scoped_lock lock(mutex_);
-    unclaimed_.insert(opening.set_aside_as);
-  }
+  std::unique_lock lock(mutex_);
+  unclaimed_.insert(opening.set_aside.begin(), opening.set_aside.end());
+  lock.unlock();
   if (!opening.error.empty()) {
-    return Refusal{RefusalKind::unavailable, fmt::format("database {}: {}", name, opening.error)};
+    return Refusal{RefusalKind::unavailable, fmt::format("database {}: {}", opening.name(), opening.error)};
   }
   if (is_stopping_) return Refusal{RefusalKind::unavailable, "spillway is stopping"};
 
-  Entry& entry = activate(opening.spec, opening.opened);
-  entry.usage.last_named = Clock::now();
-  spdlog::info("{}: made from the \"*\" template", name);
-  return entry.lease();
+  const Group& group = activate(opening.replicas, opening.opened);
+  for (Entry* replica : group.replicas) replica->usage.last_named = Clock::now();
+  spdlog::info("{}: made from the \"*\" template", group.name);
+  return group.lease();
 }
 
 }  // namespace spillway

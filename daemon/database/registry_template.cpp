@@ -10,15 +10,20 @@ constexpr std::uint64_t max_bytes_without_a_place = 64_KiB;
 
 SpoolOwner DatabaseSpec::owner() const {
   return {config.connection.name, with_policy(config.upstream_name, config.write.retention_policy),
-          template_policy};
+          template_policy, config.replica_of.empty() ? std::nullopt : std::optional(config.replica_of)};
 }
 
 std::string with_policy(const std::string& database, const std::string& policy) {
   return policy.empty() ? database : database + '/' + policy;
 }
 
+bool honours_policy(const DatabaseConfig& database, const std::string& policy) {
+  return policy.empty() || policy == "autogen" || policy == database.write.retention_policy;
+}
+
 DatabaseSpec from_template(DatabaseConfig settings, const std::string& name, const std::string& policy) {
-  settings.name = name;
+  settings.name = settings.replica_of.empty() ? name : replica_name(name, settings.connection.name);
+  if (!settings.replica_of.empty()) settings.replica_of = name;
   if (settings.upstream_name.empty()) {
     settings.upstream_name = policy.empty() ? name : name.substr(0, name.size() - policy.size() - 1);
   }
@@ -30,8 +35,16 @@ DatabaseSpec from_template(DatabaseConfig settings, const std::string& name, con
   return {std::move(settings), policy};
 }
 
+std::vector<DatabaseSpec> replicas_from_template(std::span<const DatabaseConfig> settings,
+                                                 const std::string& name, const std::string& policy) {
+  std::vector<DatabaseSpec> replicas;
+  for (const DatabaseConfig& replica : settings) replicas.push_back(from_template(replica, name, policy));
+  return replicas;
+}
+
 bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous) {
   const SpoolOwner next = heir.owner();
+  if (previous.replica_of != next.replica_of) return false;
   if (!previous.template_policy) {
     return previous.connection == next.connection && previous.upstream_database == next.upstream_database;
   }

@@ -17,13 +17,20 @@ struct DatabaseSpec {
 // "db", or "db/rp".
 std::string with_policy(const std::string& database, const std::string& policy);
 
-// `name` includes the policy.
+// Whether a request with this policy may go to the database. Clients send "autogen" when they were given
+// none.
+bool honours_policy(const DatabaseConfig& database, const std::string& policy);
+
+// `name` is the one that senders use, and includes the policy. The second makes every replica.
 DatabaseSpec from_template(DatabaseConfig settings, const std::string& name, const std::string& policy);
+std::vector<DatabaseSpec> replicas_from_template(std::span<const DatabaseConfig> settings,
+                                                 const std::string& name, const std::string& policy);
 
 // Whether a database that the template makes may send the lines that were spooled for `previous`.
 bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous);
 
 // What a template database means for max_databases.
+// In this order, the first that holds for any replica holds for all.
 enum class Standing {
   holds_a_place,
   keeps_lines,  // It stays open for the sake of its lines, but holds no place.

@@ -19,6 +19,10 @@ struct BadLetterFile : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+bool is_failing(const DatabaseStats& stats) {
+  return stats.state == WriterState::retrying || stats.state == WriterState::misconfigured;
+}
+
 // The lines of one file. People mend dead letters in an editor, so each is checked like any other input.
 class CheckedLetters final : public LineSink {
  public:
@@ -98,9 +102,8 @@ class Replay {
     const Instant now = Clock::now();
     const std::uint64_t settled = stats.lines_delivered + stats.lines_skipped[Reason::rejected];
     if (std::exchange(settled_, settled) != settled) last_progress_ = now;
-    const bool failing = stats.state == WriterState::retrying || stats.state == WriterState::misconfigured;
-    return stats.lines_pending > 0 &&
-           now - last_progress_ < (failing ? patience_with_failing_server : patience_with_slow_server);
+    return stats.lines_pending > 0 && now - last_progress_ < (is_failing(stats) ? patience_with_failing_server
+                                                                                : patience_with_slow_server);
   }
 
   void append(RecordBuffer& records) {
@@ -127,6 +130,12 @@ ReplayResult replay(Database& database) {
   ReplayResult result;
   Replay replay(database);
   try {
+    // No other replica has these lines, so it could never give them up, and its senders would come to wait.
+    const DatabaseStats stats = database.stats();
+    const bool has_letters = stats.dead_letters + stats.dead_letters_unsure + stats.dead_letters_invalid > 0;
+    if (has_letters && !database.config()->replica_of.empty() && is_failing(stats)) {
+      throw std::runtime_error(fmt::format("{} is not delivering; replay again when it is", database.name()));
+    }
     for (const std::string& file : database.dead_letters().close_files()) {
       try {
         result.replayed += replay.replay_file(file);

@@ -156,13 +156,15 @@ void Appender::answer_after_sync(SpoolWrite& write) {
   const auto waiting = std::make_shared<Waiting>(std::move(write.callers));
   for (const SpoolWrite::Part& part : write.parts) {
     if (!part.database->config()->spool.sync_before_ack) continue;
-    ++waiting->syncs;
-    part.database->syncer().after_sync([&loop = loop_, waiting](const std::string& error) {
-      loop.post([waiting, error] {
-        if (!error.empty()) waiting->outcome.sync_error = error;
-        if (--waiting->syncs == 0) answer(std::exchange(waiting->callers, {}), waiting->outcome);
+    for (const auto& replica : part.database->replicas()) {
+      ++waiting->syncs;
+      replica->syncer().after_sync([&loop = loop_, waiting](const std::string& error) {
+        loop.post([waiting, error] {
+          if (!error.empty()) waiting->outcome.sync_error = error;
+          if (--waiting->syncs == 0) answer(std::exchange(waiting->callers, {}), waiting->outcome);
+        });
       });
-    });
+    }
   }
   if (waiting->syncs == 0) answer(waiting->callers, {});
 }
@@ -172,8 +174,8 @@ bool Appender::goes_to_refusing_disk(const SpoolWrite& write) const {
                              [&](const auto& part) { return pending_.at(part.database.get()).is_refused; });
 }
 
-Queue::Room Appender::room(Database& database) const {
-  const Queue::Room room = database.queue().room();
+Queue::Room Appender::room(const Destination& database) const {
+  const Queue::Room room = database.room();
   const auto found = pending_.find(&database);
   if (found == pending_.end()) return room;
   const Pending& pending = found->second;
@@ -181,18 +183,20 @@ Queue::Room Appender::room(Database& database) const {
           room.lines - pending.lines};
 }
 
-bool Appender::is_full(Database& database) const {
+bool Appender::is_full(const Destination& database) const {
   const Queue::Room left = room(database);
   return left.bytes <= 0 || left.lines <= 0;
 }
 
 bool Appender::is_appending_to(const Database& database) const {
-  const auto found = pending_.find(&database);
-  return found != pending_.end() && !found->second.is_refused;
+  return std::ranges::any_of(pending_, [&](const auto& pending) {
+    const auto is_it = [&](const auto& replica) { return replica.get() == &database; };
+    return !pending.second.is_refused && std::ranges::any_of(pending.first->replicas(), is_it);
+  });
 }
 
 bool Appender::report_lost_lines() const {
-  std::map<Database*, std::uint64_t> lost;
+  std::map<const Destination*, std::uint64_t> lost;
   for (const std::list<SpoolWrite>* writes : {&gathering_, &storing_, &refused_}) {
     for (const SpoolWrite& write : *writes) {
       const SpoolWrite::Part& part = write.parts.front();

@@ -13,7 +13,7 @@ class Appender {
  public:
   struct Signals {
     std::function<void()> room_was_made;
-    std::function<void(const Database&)> was_written;
+    std::function<void(const Destination&)> was_written;
   };
 
   Appender(Loop& loop, Executor& append_thread, Signals signals);
@@ -31,8 +31,8 @@ class Appender {
   bool is_overflowing() const { return gathered_from_sockets_ >= 8_MiB; }
 
   // The queue's room, less what is on its way there. There is none while its disk refuses lines.
-  Queue::Room room(Database& database) const;
-  bool is_full(Database& database) const;
+  Queue::Room room(const Destination& database) const;
+  bool is_full(const Destination& database) const;
 
   // ---- For a stop.
 
@@ -75,7 +75,7 @@ class Appender {
   std::list<SpoolWrite> storing_;  // The append thread's, until it calls finish() on the loop.
   std::list<SpoolWrite> refused_;
 
-  boost::unordered_flat_map<const Database*, Pending> pending_;
+  boost::unordered_flat_map<const Destination*, Pending> pending_;
   std::size_t gathered_from_sockets_ = 0;
   std::size_t gathered_from_requests_ = 0;
   Instant last_hand_over_;

@@ -67,11 +67,14 @@ void InvalidLines::save(const Pile& pile) {
         {reason_names[Reason::invalid], detail, text.substr(0, length), DeadLetter::Kind::invalid});
     text.remove_prefix(length);
   }
-  DeadLetters& dead_letters = pile.database->dead_letters();
-  try {
-    dead_letters.add(letters, WallClock::now(), room_for_invalid_lines(*pile.database->config()));
-  } catch (const std::system_error& error) {
-    dead_letters.count_evicted(letters.size(), error.what());
+  // Each replica replays only its own.
+  for (const auto& replica : pile.database->replicas()) {
+    DeadLetters& dead_letters = replica->dead_letters();
+    try {
+      dead_letters.add(letters, WallClock::now(), room_for_invalid_lines(*replica->config()));
+    } catch (const std::system_error& error) {
+      dead_letters.count_evicted(letters.size(), error.what());
+    }
   }
 }
 

@@ -35,7 +35,7 @@ inline RecordBuffer& RoutingSink::records_for(const DatabaseLease& database) {
   for (const SpoolWrite::Part& part : parts_) {
     if (part.database == database) return *part.records;
   }
-  return *parts_.emplace_back(database, new_records(database->queue().record_bytes())).records;
+  return *parts_.emplace_back(database, new_records(database->record_bytes())).records;
 }
 
 // Without routes every database gets the same lines, so they are laid out once.
@@ -43,7 +43,7 @@ inline RecordBuffer& RoutingSink::shared_records() {
   if (parts_.empty()) [[unlikely]] {
     std::size_t record_bytes = SIZE_MAX;
     for (const DatabaseLease& database : *fallback_) {
-      record_bytes = std::min(record_bytes, database->queue().record_bytes());
+      record_bytes = std::min(record_bytes, database->record_bytes());
     }
     const std::shared_ptr<RecordBuffer> records = new_records(record_bytes);
     for (const DatabaseLease& database : *fallback_) parts_.push_back({database, records});

@@ -62,9 +62,11 @@ void SocketSink::end_block(Footprint& footprint) {
 
 bool SocketSink::shed_if_full(const SpoolWrite::Part& part) {
   if (input_ != Input::datagrams_to_shed) return false;
-  Database& database = *part.database;
+  const Destination& database = *part.database;
   if (!appender_.is_full(database) && !(appender_.is_overflowing() && is_on_disk(database))) return false;
-  database.queue().count_overflow(part.records->lines(), part.records->first_line());
+  for (const auto& replica : database.replicas()) {
+    replica->queue().count_overflow(part.records->lines(), part.records->first_line());
+  }
   return true;
 }
 
@@ -85,7 +87,7 @@ bool SocketSink::everyone_must_wait() const {
 }
 
 // Full by so much that senders who have yet to show where their lines go must wait too.
-bool SocketSink::is_overfull(Database& database) const {
+bool SocketSink::is_overfull(const Destination& database) const {
   return appender_.room(database).bytes <= -overshoot_bytes ||
          (appender_.is_overflowing() && is_on_disk(database));
 }

@@ -10,7 +10,7 @@ class SocketSink final : public RoutingSink {
   // The last is for senders that cannot be made to wait: lines that find no room are skipped.
   enum class Input { stream, datagrams, datagrams_to_shed };
   // The databases that one sender has written to.
-  using Footprint = std::vector<const Database*>;
+  using Footprint = std::vector<const Destination*>;
 
   SocketSink(Listener& listener, Input input);
 
@@ -30,7 +30,7 @@ class SocketSink final : public RoutingSink {
   std::size_t room() const;
 
  private:
-  bool is_overfull(Database& database) const;
+  bool is_overfull(const Destination& database) const;
   bool shed_if_full(const SpoolWrite::Part& part);
 
   Listener& listener_;

@@ -30,7 +30,7 @@ struct SpoolWrite {
   std::error_code refusal;
 };
 
-inline bool is_on_disk(const Database& database) {
+inline bool is_on_disk(const Destination& database) {
   return database.config()->spool.on_disk;
 }
 

@@ -25,6 +25,7 @@ Queue::Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Rep
       account_(log_.extent().position),
       line_clock_(clocks_.wall(), clocks_.steady()) {
   stats_.lines_recovered = account_.pending();
+  is_down_ = account_.pending() > 0;
   if (log_.position_was_lost())
     spdlog::warn("{}: the spool's position is lost; all that it holds is sent", name_);
   configure(config);
@@ -82,6 +83,8 @@ void Queue::Append::write(RecordBuffer& records) {
 
 void Queue::Append::publish(Origin origin, Waiters::Callback on_fate) {
   published_ = true;
+  if (!is_shared_) queue_.shared_.end_stretch();
+  queue_.shared_.save();
   const SegmentLog::Extent before = queue_.log_.extent();
   queue_.log_.publish();
   queue_.published({before.position.tail, arrival_, before.bytes}, lines_, steady_arrival_, origin,
@@ -95,11 +98,11 @@ void Queue::write_failed(const std::system_error& error) {
   const bool is_news = !disk_is_failing();
   stats_.spool_error = error.what();
   disk_failed_at_ = clocks_.steady();
-  const bool make_room = spool_.drop_oldest && error.code() == std::errc::no_space_on_device;
+  const LineNumber droppable = error.code() == std::errc::no_space_on_device ? droppable_before() : 0;
   lock.unlock();
   if (is_news)
     spdlog::error("{}: {}. Input waits or is refused until the disk takes it again", name_, error.what());
-  if (make_room) log_.drop_oldest(log_.extent().bytes * 7 / 8);
+  if (droppable > 0) log_.drop_oldest(log_.extent().bytes * 7 / 8, droppable);
   follow_log();
   update_room(Lock(mutex_));
   signals_.lines_need_attention();
@@ -118,7 +121,8 @@ void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, A
   account_.append(lines);
   if (on_fate) waiters_.add({first.line, account_.tail()}, Waiters::Until::settled, std::move(on_fate));
   const bool disk_is_back = !std::exchange(stats_.spool_error, {}).empty();
-  const bool may_drop = spool_.drop_oldest;
+  const LineNumber droppable = droppable_before();
+  const bool may_drop = droppable > 0;
   // A look at the disk for each small append would cost as much as the append.
   const bool has_grown = log_bytes / 32_KiB != std::exchange(log_bytes_, log_bytes) / 32_KiB;
   const bool is_news =
@@ -126,7 +130,7 @@ void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, A
   const std::uint64_t capacity = capacity_;
   lock.unlock();
 
-  if (may_drop) log_.drop_oldest(capacity);
+  if (may_drop) log_.drop_oldest(capacity, droppable);
   if (has_grown || may_drop) follow_log();
   update_room(Lock(mutex_));
   if (disk_is_back) spdlog::info("{}: the spool can be written again", name_);
@@ -151,6 +155,8 @@ void Queue::follow_log() {
     if (mark.line > after_drop_.line) after_drop_ = mark;
   }
   count_dropped(account_.drop_before(dropped_before));
+  lock.unlock();
+  shared_.save();
 }
 
 void Queue::count_overflow(std::uint64_t lines, std::string_view sample) {
@@ -194,13 +200,19 @@ void Queue::settle(const Settlement& settlement, BatchLines* text) {
   for (const Refusal& refusal : settlement.refusals) {
     stats_.lines_skipped[refusal.reason] += refusal.count();
     waiters_.lost(refusal.lines, {refusal.reason, refusal.status, refusal.detail});
+    // A line that one server rejects is among its dead letters, and must not hold up senders for the sake of
+    // another.
+    if (refusal.reason != Reason::rejected) shared_.note_lost(refusal.lines);
   }
   const std::uint64_t settled = account_.settle_before(settlement.end);
   assert(settled >= refused);
   stats_.lines_delivered += settled - refused;
   unreported_loss_ = {};
   waiters_.settled_before(account_.head());
+  if (settled > refused) shared_.note_stored(settlement.end);
+  if (pending_bytes() < capacity_ / 2) is_down_ = false;
   update_room(std::move(lock));
+  tell_other_replicas();
 }
 
 void Queue::hold(LineRange lines) {
@@ -223,17 +235,22 @@ void Queue::await_flush(Waiters::Callback callback) {
 }
 
 void Queue::attempt_failed(LineNumber batch_end, const std::string& message) {
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   waiters_.attempt_failed(batch_end, message);
+  lock.unlock();
+  note_stall();
 }
 
 void Queue::count_dropped(const LineSet& lines) {
-  count_lost(lines, Reason::expired, "dropped to make room, as spool.when_full says");
+  count_lost(lines, Reason::expired,
+             spool_.drop_oldest ? "dropped to make room, as spool.when_full says"
+                                : "dropped to make room; another replica has stored them");
 }
 
 void Queue::count_lost(const LineSet& lines, Reason reason, std::string_view detail) {
   if (lines.empty()) return;
   stats_.lines_skipped[reason] += lines.size();
+  shared_.note_lost(lines);
   unreported_loss_ = {reason, 0, std::string(detail)};
   waiters_.lost(lines, unreported_loss_);
   waiters_.settled_before(account_.head());
@@ -246,8 +263,11 @@ void Queue::update_room(Lock lock) {
   const std::uint64_t file_bytes = account_.pending() > 0 ? log_bytes_ : 0;
   const auto bytes = std::min(static_cast<std::int64_t>(spool_.max_bytes - file_bytes),
                               static_cast<std::int64_t>(capacity_ - pending_bytes()));
-  const std::uint64_t behind_batch = account_.tail() - std::max(account_.head(), batch_end_);
-  room_bytes_ = spool_.drop_oldest ? boundless : bytes;
+  follow_other_replicas();
+  const LineNumber droppable = spool_.drop_oldest ? 0 : droppable_before();
+  const std::uint64_t behind_batch = account_.tail() - std::max({account_.head(), batch_end_, droppable});
+  const auto droppable_bytes = static_cast<std::int64_t>(droppable > 0 ? log_.droppable_bytes(droppable) : 0);
+  room_bytes_ = spool_.drop_oldest ? boundless : bytes + droppable_bytes;
   room_lines_ = spool_.on_disk ? boundless : static_cast<std::int64_t>(flush_.max_lines() - behind_batch);
   segment_bytes_ = SpoolConfig{.max_bytes = capacity_}.segment_bytes();
   const bool grew =

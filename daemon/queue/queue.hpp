@@ -9,6 +9,7 @@
 #include "queue/batch_lines.hpp"
 #include "queue/line_clock.hpp"
 #include "queue/refusal.hpp"
+#include "queue/shared_lines.hpp"
 #include "queue/stats.hpp"
 #include "queue/waiters.hpp"
 #include "spool/segment_log.hpp"
@@ -35,6 +36,8 @@ class Queue {
 
   QueueStats stats() const;
   SegmentLog& log() { return log_; }
+  // Those that get the same lines, for other servers.
+  void set_other_replicas(std::vector<std::weak_ptr<Queue>> others);
 
   // ---- For those who add lines.
 
@@ -61,6 +64,8 @@ class Queue {
     // It only fills in their headers, so the records can go to other queues too.
     // If it throws std::system_error, this Append is of no more use.
     void write(RecordBuffer& records);
+    // For replicas that have each been written the same lines, before any publishes them.
+    static void share(std::span<const std::unique_ptr<Append>> appends);
     // The callback is called on some thread, under the lock, and has the lines sent at once.
     void publish(Origin origin = Origin::received, Waiters::Callback on_fate = nullptr);
 
@@ -69,6 +74,7 @@ class Queue {
     std::uint64_t lines_ = 0;
     WallTime arrival_;
     Instant steady_arrival_;
+    bool is_shared_ = false;
     bool published_ = false;
   };
 
@@ -108,6 +114,9 @@ class Queue {
   // The callback hears, under the lock, what became of the lines that wait now.
   void await_flush(Waiters::Callback callback);
   void attempt_failed(LineNumber batch_end, const std::string& message);
+  // The server has been silent for so long that senders should no longer wait for it, if a replica allows
+  // that.
+  void note_stall();
 
   // ---- For the packer.
 
@@ -135,8 +144,11 @@ class Queue {
   Mark find_mark(LogCursor& cursor, LineNumber line);
   LineNumber first_fresh(LogCursor& cursor, LineRange lines);
   void step_over(LineRange lines, Reason reason);
+  void tell_other_replicas();
 
   // These need the lock.
+  void follow_other_replicas();
+  LineNumber droppable_before() const;
   void count_dropped(const LineSet& lines);
   void count_lost(const LineSet& lines, Reason reason, std::string_view detail);
   void update_room(Lock lock);
@@ -151,6 +163,7 @@ class Queue {
   const Clocks clocks_;
   Signals signals_;
   SegmentLog log_;
+  SharedLines shared_{log_.storage(), log_.extent().position};
   LogCursor head_cursor_ = new_cursor();
   LogCursor ahead_cursor_ = new_cursor();
 
@@ -158,7 +171,7 @@ class Queue {
   std::atomic<std::int64_t> room_lines_ = 0;
   std::atomic<std::size_t> segment_bytes_ = 0;
 
-  mutable std::mutex mutex_;  // Guards all that follows. Only the reporter's lock is taken under it.
+  mutable std::mutex mutex_;  // Guards all that follows. No lock that is held over I/O is taken under it.
   std::condition_variable append_ended_;
   bool appending_ = false;
   SpoolConfig spool_;
@@ -176,6 +189,10 @@ class Queue {
   std::uint64_t capacity_ = 0;
   Mark oldest_;      // The head, when it was last looked at.
   Mark after_drop_;  // The first line that drop_oldest has spared.
+
+  std::vector<std::weak_ptr<Queue>> others_;
+  LineNumber stored_elsewhere_before_ = 0;
+  bool is_down_ = false;  // From a failure or a stall until the writer has caught up.
 };
 
 }  // namespace spillway

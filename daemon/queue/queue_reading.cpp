@@ -139,6 +139,7 @@ LineNumber Queue::first_fresh(LogCursor& cursor, LineRange lines) {
 void Queue::step_over(LineRange lines, Reason reason) {
   // Those that were dropped meanwhile are missing for a reason.
   const LineNumber first_kept = std::clamp(log_.extent().dropped_before, lines.first, lines.end);
+  shared_.note_lost(LineSet(lines));  // The commit saves it.
   commit(lines.end);
   const Lock lock(mutex_);
   account_.settle_before(first_kept);

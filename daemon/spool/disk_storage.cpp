@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/posix.hpp"
 #include "spool/storage.hpp"
@@ -63,60 +64,81 @@ void make_directories(const fs::path& path) {
   sync_directory(path.parent_path());
 }
 
+std::vector<Storage::Entry> list_files(const fs::path& directory) {
+  std::vector<Storage::Entry> entries;
+  if (!fs::exists(directory)) return entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+    std::error_code not_a_file;
+    const std::uint64_t bytes = entry.file_size(not_a_file);
+    if (!not_a_file) entries.push_back({entry.path().filename(), bytes});
+  }
+  std::ranges::sort(entries, {}, &Storage::Entry::name);
+  return entries;
+}
+
+Storage::Space space_at(const fs::path& directory) {
+  // The directory may not have been made yet.
+  for (fs::path path = directory;; path = path.parent_path()) {
+    std::error_code error;
+    const fs::space_info space = fs::space(path, error);
+    if (!error && space.capacity > 0) return {space.available, space.capacity};
+    if (error != std::errc::no_such_file_or_directory || !path.has_relative_path()) return {};
+  }
+}
+
 class DiskStorage final : public Storage {
  public:
-  explicit DiskStorage(const fs::path& directory) : directory_(fs::absolute(directory)) {}
+  explicit DiskStorage(std::shared_ptr<const Directory> directory) : directory_(std::move(directory)) {}
 
-  std::vector<Entry> list() override {
-    std::vector<Entry> entries;
-    if (!fs::exists(directory_)) return entries;
-    for (const fs::directory_entry& entry : fs::directory_iterator(directory_)) {
-      std::error_code not_a_file;
-      const std::uint64_t bytes = entry.file_size(not_a_file);
-      if (!not_a_file) entries.push_back({entry.path().filename(), bytes});
-    }
-    std::ranges::sort(entries, {}, &Entry::name);
-    return entries;
-  }
+  std::vector<Entry> list() override { return directory_->with_path(list_files); }
 
   std::unique_ptr<File> open(const std::string& name, Access access) override {
-    std::string path = directory_.native() + '/' + name;
-    Descriptor file(::open(path.c_str(), (access == Access::read ? O_RDONLY : O_RDWR) | O_CLOEXEC));
-    if (!file) {
-      if (errno != ENOENT) throw_errno("cannot open", path);
-      if (access != Access::write) return nullptr;
-      make_directories(directory_);
-      file = open_file(path, O_RDWR | O_CREAT);
-    }
-    return std::make_unique<DiskFile>(std::move(file), std::move(path));
+    return directory_->with_path([&](const fs::path& directory) -> std::unique_ptr<File> {
+      std::string path = directory.native() + '/' + name;
+      Descriptor file(::open(path.c_str(), (access == Access::read ? O_RDONLY : O_RDWR) | O_CLOEXEC));
+      if (!file) {
+        if (errno != ENOENT) throw_errno("cannot open", path);
+        if (access != Access::write) return nullptr;
+        make_directories(directory);
+        file = open_file(path, O_RDWR | O_CREAT);
+      }
+      return std::make_unique<DiskFile>(std::move(file), std::move(path));
+    });
   }
 
   void rename(const std::string& from, const std::string& to) override {
-    fs::rename(directory_ / from, directory_ / to);
+    directory_->with_path([&](const fs::path& directory) { fs::rename(directory / from, directory / to); });
   }
-  void remove(const std::string& name) override { fs::remove(directory_ / name); }
+  void remove(const std::string& name) override {
+    directory_->with_path([&](const fs::path& directory) { fs::remove(directory / name); });
+  }
   void sync() override {
-    if (fs::exists(directory_)) sync_directory(directory_);
+    directory_->with_path([](const fs::path& directory) {
+      if (fs::exists(directory)) sync_directory(directory);
+    });
   }
-
-  Space space() override {
-    // The directory may not have been made yet.
-    for (fs::path path = directory_;; path = path.parent_path()) {
-      std::error_code error;
-      const fs::space_info space = fs::space(path, error);
-      if (!error) return space.capacity > 0 ? Space{space.available, space.capacity} : Space{};
-      if (error != std::errc::no_such_file_or_directory || !path.has_relative_path()) return {};
-    }
-  }
+  Space space() override { return directory_->with_path(space_at); }
 
  private:
-  fs::path directory_;
+  std::shared_ptr<const Directory> directory_;
 };
 
 }  // namespace
 
+void Directory::move_to(const fs::path& path) {
+  const std::scoped_lock lock(mutex_);
+  const bool exists = fs::exists(path_);
+  if (exists) fs::rename(path_, path);
+  path_ = fs::absolute(path);
+  if (exists) sync_directory(path_.parent_path());
+}
+
 std::unique_ptr<Storage> disk_storage(const fs::path& directory) {
-  return std::make_unique<DiskStorage>(directory);
+  return disk_storage(std::make_shared<Directory>(directory));
+}
+
+std::unique_ptr<Storage> disk_storage(std::shared_ptr<const Directory> directory) {
+  return std::make_unique<DiskStorage>(std::move(directory));
 }
 
 }  // namespace spillway

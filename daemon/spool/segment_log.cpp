@@ -104,12 +104,22 @@ void SegmentLog::end_append(bool newest_is_usable) {
   appending_ = false;
 }
 
-void SegmentLog::drop_oldest(std::uint64_t max_bytes) {
+std::uint64_t SegmentLog::droppable_bytes(LineNumber end) const {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t bytes = 0;
+  const auto closed_end = segments_.end() - (newest_is_open_ ? 1 : 0);
+  for (auto oldest = segments_.begin(); oldest != closed_end && oldest->end <= end; ++oldest)
+    bytes += oldest->bytes;
+  return bytes;
+}
+
+void SegmentLog::drop_oldest(std::uint64_t max_bytes, LineNumber end) {
   std::unique_lock lock(mutex_);
   if (extent_.bytes <= max_bytes) return;
   std::uint64_t left = extent_.bytes;
   const auto closed_end = segments_.end() - (newest_is_open_ ? 1 : 0);
-  for (auto oldest = segments_.begin(); left > max_bytes && oldest != closed_end; ++oldest) {
+  for (auto oldest = segments_.begin(); left > max_bytes && oldest != closed_end && oldest->end <= end;
+       ++oldest) {
     left -= oldest->bytes;
     extent_.dropped_before = std::max(extent_.dropped_before, oldest->end);
   }

@@ -33,7 +33,10 @@ class SegmentLog {
   void publish();
   void roll_back() noexcept;
   // Gives up whole segments, oldest first, until the rest fits. The one that is being filled stays.
-  void drop_oldest(std::uint64_t max_bytes);
+  // So does any that has lines from `end` on.
+  void drop_oldest(std::uint64_t max_bytes, LineNumber end = UINT64_MAX);
+  // The most that this can free. Never waits for the disk.
+  std::uint64_t droppable_bytes(LineNumber end) const;
 
   // Reading.
   Storage& storage() const { return *storage_; }

@@ -22,6 +22,7 @@ constexpr const char* spools = "spool";
 constexpr const char* dead_letters = "dead";
 constexpr const char* template_marker = "from-template";  // Holds the retention policy.
 constexpr const char* owner_record = "written-for";       // Holds the connection, a space and the database.
+constexpr const char* replica_marker = "replica-of";      // Holds the name that senders use.
 
 std::string file_name(std::string_view database) {
   const std::string name = percent_encode(database);
@@ -85,6 +86,11 @@ fs::path StateDirectory::dead_letters_of(std::string_view database) const {
   return root_ / dead_letters / file_name(database);
 }
 
+Directories StateDirectory::directories_of(std::string_view database) const {
+  return {std::make_shared<Directory>(spool_of(database)),
+          std::make_shared<Directory>(dead_letters_of(database))};
+}
+
 std::vector<std::string> StateDirectory::databases() const {
   std::set<std::string> names;
   for (const fs::path& parent : {root_ / spools, root_ / dead_letters}) {
@@ -113,7 +119,8 @@ bool StateDirectory::holds_lines(std::string_view database) const {
 
 SpoolOwner StateDirectory::owner_of(std::string_view database) const {
   const auto storage = disk_storage(spool_of(database));
-  SpoolOwner owner{.template_policy = read_line_file(*storage, template_marker)};
+  SpoolOwner owner{.template_policy = read_line_file(*storage, template_marker),
+                   .replica_of = read_line_file(*storage, replica_marker)};
   if (const std::optional<std::string> record = read_line_file(*storage, owner_record)) {
     std::string_view rest = *record;
     owner.connection = percent_decoded(take_until(rest, ' '));
@@ -128,10 +135,16 @@ void StateDirectory::set_owner(std::string_view database, const SpoolOwner& owne
   if (!owner.template_policy) write_line_file(*storage, template_marker, std::nullopt);
   write_line_file(*storage, owner_record,
                   percent_encode(owner.connection.value()) + ' ' + percent_encode(owner.upstream_database));
+  write_line_file(*storage, replica_marker, owner.replica_of);
   if (owner.template_policy) write_line_file(*storage, template_marker, owner.template_policy);
 }
 
-std::string StateDirectory::set_aside(std::string_view database) const {
+void StateDirectory::move(const Directories& files, std::string_view new_name) const {
+  files.spool->move_to(spool_of(new_name));
+  files.dead_letters->move_to(dead_letters_of(new_name));
+}
+
+std::string StateDirectory::set_aside(const Directories& files, std::string_view database) const {
   std::string name;
   for (int number = 1; name.empty() || fs::exists(spool_of(name)) || fs::exists(dead_letters_of(name));
        ++number) {
@@ -140,11 +153,8 @@ std::string StateDirectory::set_aside(std::string_view database) const {
   }
   // Or the template would take the new name for that of a database upstream.
   fs::remove(spool_of(database) / template_marker);
-  if (fs::exists(dead_letters_of(database))) fs::rename(dead_letters_of(database), dead_letters_of(name));
-  if (fs::exists(spool_of(database))) {
-    fs::rename(spool_of(database), spool_of(name));
-    disk_storage(root_ / spools)->sync();
-  }
+  fs::remove(spool_of(database) / replica_marker);
+  move(files, name);
   return name;
 }
 

@@ -15,8 +15,15 @@ struct SpoolOwner {
   std::string upstream_database;
   std::optional<std::string>
       template_policy;  // Set, though perhaps empty, if the template made the database.
+  std::optional<std::string> replica_of;
 
   bool operator==(const SpoolOwner&) const = default;
+};
+
+// One database's files.
+struct Directories {
+  std::shared_ptr<Directory> spool;
+  std::shared_ptr<Directory> dead_letters;
 };
 
 // Where each database keeps its files. A database's name is users' text, and never steers a path.
@@ -35,6 +42,7 @@ class StateDirectory {
   static bool fits_in_a_path(std::string_view database);
   std::filesystem::path spool_of(std::string_view database) const;
   std::filesystem::path dead_letters_of(std::string_view database) const;
+  Directories directories_of(std::string_view database) const;
 
   // Those that have a spool or dead letters here, sorted.
   std::vector<std::string> databases() const;
@@ -47,8 +55,10 @@ class StateDirectory {
   // Writes only what differs from the record.
   void set_owner(std::string_view database, const SpoolOwner& owner) const;
 
-  // For a database that is not open. The first moves its files to a name that is free, and returns that.
-  std::string set_aside(std::string_view database) const;
+  // These also serve a database that is open. The second takes a name that is free, and returns it.
+  void move(const Directories& files, std::string_view new_name) const;
+  std::string set_aside(const Directories& files, std::string_view database) const;
+  // For a database that is not open.
   void remove_if_empty(std::string_view database) const;
 
  private:

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,8 +52,28 @@ class Storage {
   virtual Space space() { return {}; }
 };
 
+// Where a directory is. It can be moved while storages use it.
+class Directory {
+ public:
+  explicit Directory(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {}
+
+  // It need not exist, and nothing may be at the new path.
+  void move_to(const std::filesystem::path& path);
+
+  // It stays where it is until `use` has returned.
+  auto with_path(const auto& use) const {
+    const std::shared_lock lock(mutex_);
+    return use(path_);
+  }
+
+ private:
+  mutable std::shared_mutex mutex_;  // Guards the path.
+  std::filesystem::path path_;
+};
+
 // The directory is made whenever a file is and it is missing.
 std::unique_ptr<Storage> disk_storage(const std::filesystem::path& directory);
+std::unique_ptr<Storage> disk_storage(std::shared_ptr<const Directory> directory);
 std::unique_ptr<Storage> memory_storage();
 
 // Empty if the file is missing.

@@ -1,8 +1,9 @@
 #include "upstream/server_request.hpp"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "base/gzip.hpp"
+#include "base/text.hpp"
 #include "upstream/dialect.hpp"
 #include "upstream/proxy.hpp"
 
@@ -39,6 +40,13 @@ void ServerRequest::start() {
 
 void ServerRequest::cancel() {
   if (upload_.on_answer) finish({Outcome::unavailable, 0, url().text() + ": no answer before the stop"});
+}
+
+void ServerRequest::begin(Errand errand) {
+  errand_ = errand;
+  close_socket();
+  --nodes_tried_;
+  try_node(link_.node);
 }
 
 void ServerRequest::try_node(std::size_t node) {
@@ -92,6 +100,13 @@ void ServerRequest::start_tls() {
 
 void ServerRequest::send() {
   connect_deadline_.cancel();
+  if (errand_ == Errand::create_database) {
+    call_ = create_call(database());
+    return exchange({.head = request_head(call_, url(), url().tls ? std::nullopt : proxy_, 0),
+                     .max_response_bytes = max_best_effort_answer_bytes,
+                     .timeout = database().write.timeout},
+                    &ServerRequest::answered);
+  }
   const auto scratch = std::make_shared<ByteBuffer>();
   Adapted adapted = adapt(upload_.lines, database(), *scratch);
   if (!adapted.impossible.empty()) {
@@ -142,6 +157,7 @@ void ServerRequest::exchange(Exchange::Request request, void (ServerRequest::*ne
 
 void ServerRequest::answered(Exchange::Result result, bool reusable) {
   if (const Response* response = std::get_if<Response>(&result)) {
+    if (errand_ == Errand::create_database) return creation_answered(*response);
     Answer answer = interpret(*response, adapted_ ? adapted_->view() : upload_.lines, WallClock::now(),
                               database().connection.success_status);
     redact(answer.message, call_);
@@ -150,6 +166,9 @@ void ServerRequest::answered(Exchange::Result result, bool reusable) {
     if (reusable && !answer.may_pass()) {
       server_->sockets_->put_back({std::move(link_.socket), link_.node, link_.expires});
     }
+    const bool may_create =
+        errand_ == Errand::write && !upload_.best_effort && will_create_database(database());
+    if (may_create && says_database_is_missing(answer)) return begin(Errand::create_database);
     return node_answered(std::move(answer));
   }
   switch (std::get<Exchange::Failure>(result)) {
@@ -166,6 +185,17 @@ void ServerRequest::answered(Exchange::Result result, bool reusable) {
       }
       return node_failed(Outcome::overloaded, "the connection was closed before an answer came");
   }
+}
+
+void ServerRequest::creation_answered(const Response& response) {
+  if (response.status == 200 && !contains(response.body, "\"error\"")) {
+    spdlog::info("{}: asked {} to create the database", database().name, url().text());
+    return begin(Errand::write_again);
+  }
+  std::string message =
+      fmt::format("database not found, and CREATE DATABASE failed: {}", trim(response.body));
+  redact(message, call_);
+  finish({Outcome::misconfigured, response.status, std::move(message)});
 }
 
 ClientSocket::OnStep ServerRequest::then(void (ServerRequest::*next)()) {

@@ -10,6 +10,9 @@ namespace spillway {
 // Takes one Upload through its steps, on each node in turn until one answers:
 //
 //     a free slot ─► secrets ─► an idle socket, or connect ─► tunnel ─► TLS ─► send ─► interpret
+//
+// If the database is missing and may be created, the steps are taken twice more: to create it, and to write
+// again.
 class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
  public:
   ServerRequest(std::shared_ptr<Server> server, Upload upload);
@@ -18,6 +21,9 @@ class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
   void cancel();
 
  private:
+  enum class Errand { write, create_database, write_again };
+
+  void begin(Errand errand);
   void try_node(std::size_t node);
   void connect();
   void open_tunnel();
@@ -27,6 +33,7 @@ class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
   void exchange(Exchange::Request request, void (ServerRequest::*next)(Exchange::Result, bool));
   void tunnel_answered(Exchange::Result result, bool reusable);
   void answered(Exchange::Result result, bool reusable);
+  void creation_answered(const Response& response);
   // A callback that goes on with `next`, unless the step failed or its socket has been given up.
   ClientSocket::OnStep then(void (ServerRequest::*next)());
   void node_failed(Outcome outcome, std::string_view cause);
@@ -41,6 +48,7 @@ class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
   Upload upload_;  // Its on_answer is null once it has been called.
   std::unique_ptr<SocketPool::Slot> slot_;
   SocketPool::Entry link_;
+  Errand errand_ = Errand::write;
   bool socket_was_idle_ = false;
   std::size_t nodes_tried_ = 0;
   std::optional<ServerUrl> proxy_;

@@ -4,6 +4,8 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <iomanip>
+#include <sstream>
 
 #include "base/text.hpp"
 #include "generated/build_info.hpp"
@@ -74,6 +76,22 @@ WriteCall write_call(const DatabaseConfig& database) {
   set_unless_configured("Content-Type", "text/plain; charset=utf-8");
   set_unless_configured("Accept-Encoding", "identity");
   set_unless_configured("User-Agent", fmt::format("spillway/{}", version));
+  return call;
+}
+
+bool will_create_database(const DatabaseConfig& database) {
+  return database.create_database && database.connection.api == Api::v1;
+}
+
+bool says_database_is_missing(const Answer& answer) {
+  return answer.outcome == Outcome::misconfigured && contains(answer.message, "database not found");
+}
+
+WriteCall create_call(const DatabaseConfig& database) {
+  std::ostringstream statement;
+  statement << "CREATE DATABASE " << std::quoted(database.upstream_name);
+  WriteCall call = write_call(database);
+  call.target = "/query?q=" + percent_encode(statement.str());
   return call;
 }
 

@@ -14,6 +14,11 @@ struct WriteCall {
 // It uses the secrets as they were last read.
 WriteCall write_call(const DatabaseConfig& database);
 
+// Only InfluxDB 1 has to be asked, and can be with the credentials for writing.
+bool will_create_database(const DatabaseConfig& database);
+bool says_database_is_missing(const Answer& answer);
+WriteCall create_call(const DatabaseConfig& database);
+
 // With a proxy, the head is addressed to that.
 std::string request_head(const WriteCall& call, const ServerUrl& server,
                          const std::optional<ServerUrl>& proxy, std::size_t body_bytes);

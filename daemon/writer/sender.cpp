@@ -287,6 +287,7 @@ void Sender::alarm_rang() {
   if (now < rest_at_) return wake_at(rest_at_);
   rest_at_ = Instant::max();
   with_.buffers->rest();
+  if (!requests_.empty()) with_.queue->note_stall();
   if (finished_ || with_.queue->backlog().lines > 0) return;
   on_return_.reset();
   // Less than this is not worth a new file for each line of a trickle.

@@ -1,6 +1,7 @@
 #include "config/load.hpp"
 
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -45,6 +46,16 @@ TEST_CASE("the smallest file gets the documented defaults") {
   CHECK(database.spool.on_disk);
   CHECK(database.spool.max_bytes == 1_GiB);
   CHECK(config.admin.listen.text() == "http://127.0.0.1:8095");
+}
+
+TEST_CASE("HOSTNAME need not be exported") {
+  std::array<char, 256> name{};
+  REQUIRE(::gethostname(name.data(), name.size()) == 0);
+  const std::string yaml = smallest + "tags: {host: '${HOSTNAME}'}";
+  set_variable("HOSTNAME", "exported");
+  CHECK(parse(yaml).listeners.at(0).tags.at("host") == "exported");
+  ::unsetenv("HOSTNAME");  // NOLINT(concurrency-mt-unsafe): no other thread runs.
+  CHECK(parse(yaml).listeners.at(0).tags.at("host") == name.data());
 }
 
 TEST_CASE("all faults are reported at once, each with file, line and key") {
@@ -118,7 +129,7 @@ databases:
   CHECK(config.databases.at(1).flush.batch_size == 8);
   CHECK(config.databases.at(1).upstream_name == "y");
   CHECK_FALSE(config.databases.at(2).spool.on_disk);
-  CHECK(config.database_template->flush.batch_size == 7);
+  CHECK(config.database_template.at(0).flush.batch_size == 7);
   CHECK(config.databases.at(0).connection.urls.at(0).text() == "http://a:80/prefix");
   CHECK(config.databases.at(0).connection.urls.at(1).text() == "https://[::a]:443");
 }

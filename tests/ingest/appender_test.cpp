@@ -15,12 +15,17 @@ struct HeldThread final : Executor {
   std::deque<std::function<void()>> tasks;
 };
 
+Database& only(const DatabaseLease& lease) {
+  return *lease->replicas().at(0);
+}
+
 struct Appending {
   Appending() { state.lock(); }
 
   DatabaseLease open(const std::string& name, SpoolConfig spool = {.sync_before_ack = false}) {
-    return std::make_shared<Database>(DatabaseConfig{.name = name, .spool = spool}, state, reporter, threads,
-                                      [] {});
+    const auto database = std::make_shared<Database>(DatabaseConfig{.name = name, .spool = spool},
+                                                     DatabaseContext{state, reporter, threads}, [] {});
+    return std::make_shared<Destination>(name, Destination::Replicas{database});
   }
 
   void submit(const std::vector<DatabaseLease>& databases, std::size_t lines,
@@ -64,7 +69,7 @@ struct Appending {
   HeldThread append_thread;
   int jobs = 0;
   std::shared_ptr<ListenerCounters> counters = std::make_shared<ListenerCounters>("test", reporter);
-  Appender appender{threads.ingest, append_thread, {[] {}, [](const Database& /*database*/) {}}};
+  Appender appender{threads.ingest, append_thread, {[] {}, [](const Destination& /*database*/) {}}};
 };
 
 TEST_CASE_FIXTURE(Appending, "what gathers during one job becomes the next, and counts once it is stored") {
@@ -76,14 +81,14 @@ TEST_CASE_FIXTURE(Appending, "what gathers during one job becomes the next, and 
     submit({database}, 2, [&](const SpoolWrite::Outcome& outcome) { answers += outcome.refusal ? 0 : 1; });
   }
   CHECK(counters->stats().lines_received == 0);
-  CHECK(appender.is_appending_to(*database));
+  CHECK(appender.is_appending_to(only(database)));
 
   store_all();
   CHECK(jobs == 2);
   CHECK(answers == 50);
   CHECK(counters->stats().lines_received == 101);
-  CHECK(database->stats().lines_pending == 101);
-  CHECK_FALSE(appender.is_appending_to(*database));
+  CHECK(only(database).stats().lines_pending == 101);
+  CHECK_FALSE(appender.is_appending_to(only(database)));
 }
 
 TEST_CASE_FIXTURE(Appending, "lines for a memory-only database do not wait for the append thread") {
@@ -91,7 +96,7 @@ TEST_CASE_FIXTURE(Appending, "lines for a memory-only database do not wait for t
   bool answered = false;
   submit({database}, 3, [&](const SpoolWrite::Outcome& /*outcome*/) { answered = true; });
   CHECK(answered);
-  CHECK(database->stats().lines_pending == 3);
+  CHECK(only(database).stats().lines_pending == 3);
   CHECK_FALSE(appender.is_busy());
 }
 
@@ -112,7 +117,7 @@ TEST_CASE_FIXTURE(Appending, "behind a stalled disk, streams wait long before da
 TEST_CASE_FIXTURE(Appending, "lines on their way count against a queue's room") {
   const DatabaseLease database = open("a", {.max_bytes = 64_KiB});
   submit({database}, 10'000);
-  CHECK_FALSE(database->queue().is_full());
+  CHECK_FALSE(only(database).queue().is_full());
   CHECK(appender.is_full(*database));
   store_all();
 }
@@ -124,7 +129,7 @@ TEST_CASE_FIXTURE(Appending, "a request that one spool refuses reaches no other"
   submit(databases, 5, [&](const SpoolWrite::Outcome& outcome) { refusal = outcome.refusal; });
   store_all();
   CHECK(refusal);
-  for (const DatabaseLease& database : databases) CHECK(database->stats().lines_received == 0);
+  for (const DatabaseLease& database : databases) CHECK(only(database).stats().lines_received == 0);
   CHECK(counters->stats().lines_received == 0);
 }
 
@@ -135,14 +140,14 @@ TEST_CASE_FIXTURE(Appending, "lines from a socket wait out a spool that refuses,
   submit({broken}, 5);
   submit({good}, 7);
   store_all();
-  CHECK(good->stats().lines_pending == 7);
+  CHECK(only(good).stats().lines_pending == 7);
   CHECK(appender.is_full(*broken));
   CHECK_FALSE(appender.report_lost_lines());
 
   std::filesystem::remove(state.spool_of("broken"));
   hand_over();
   store_all();
-  CHECK(broken->stats().lines_pending == 5);
+  CHECK(only(broken).stats().lines_pending == 5);
   CHECK_FALSE(appender.is_full(*broken));
   CHECK(appender.report_lost_lines());
 }

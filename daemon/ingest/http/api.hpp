@@ -2,13 +2,13 @@
 
 #include <variant>
 
-#include "config/config.hpp"
-#include "ingest/http/request.hpp"
+#include "ingest/http/grant.hpp"
 
 // What InfluxDB's clients mean by their requests. No I/O.
 namespace spillway {
 
 struct WriteRequest {
+  Grant grant;
   std::string database;  // Empty if the request names none.
   std::string retention_policy;
   bool is_bucket = false;  // The name may then be "database/policy".
@@ -18,7 +18,9 @@ struct WriteRequest {
 };
 
 struct QueryRequest {
+  Grant grant;
   std::string query;  // Empty if it is in the body.
+  std::string database;
 };
 
 // A Reply where the head alone settles it.
@@ -26,8 +28,14 @@ using Call = std::variant<Reply, WriteRequest, QueryRequest>;
 
 Call understand(const RequestHead& head, const ListenerConfig& config);
 
-// Clients create their database before they write, and give up if that fails.
-Reply answer_query(const QueryRequest& request, std::string_view form);
+// The statements that clients send before they write.
+struct ShowDatabases {};
+struct CreateDatabase {
+  std::string name;
+};
+using Statement = std::variant<Reply, ShowDatabases, CreateDatabase>;
+
+Statement understand_query(const QueryRequest& request, std::string_view form);
 
 // As InfluxDB 1.8 reads a bucket's name.
 void split_bucket(WriteRequest& request);

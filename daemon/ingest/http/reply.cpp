@@ -12,6 +12,10 @@
 namespace spillway {
 namespace {
 
+// Clients choose their API by it, and some refuse an old one. This is the first line with both /write and
+// /api/v2/write.
+constexpr std::string_view influxdb_version = "1.8.10";
+
 std::string_view code_of(int status) {
   switch (status) {
     case 202:
@@ -70,7 +74,18 @@ Reply Reply::health() {
                         {"message", "ready for writes"},
                         {"status", "pass"},
                         {"checks", Json::array()},
-                        {"version", version}})};
+                        {"version", influxdb_version}})};
+}
+
+Reply Reply::ready() {
+  return {200, R"({"status":"ready"})"};
+}
+
+Reply Reply::databases(const std::set<std::string>& names) {
+  Json series{{"name", "databases"}, {"columns", Json::array({"name"})}, {"values", Json::array()}};
+  for (const std::string& name : names) series["values"].push_back(Json::array({name}));
+  const Json result{{"statement_id", 0}, {"series", Json::array({series})}};
+  return {200, to_text({{"results", Json::array({result})}})};
 }
 
 Reply Reply::query_done() {
@@ -81,9 +96,10 @@ std::string Reply::on_the_wire(bool keep_alive, bool with_body) const {
   namespace http = boost::beast::http;
   const auto reason = http::obsolete_reason(http::int_to_status(status));
   std::string text = fmt::format(
-      "HTTP/1.1 {} {}\r\nX-Influxdb-Version: {}\r\nX-Influxdb-Build: spillway\r\nConnection: {}\r\n{}",
-      status, std::string_view(reason.data(), reason.size()), version, keep_alive ? "keep-alive" : "close",
-      status == 503 ? "Retry-After: 1\r\n" : "");
+      "HTTP/1.1 {} {}\r\nX-Influxdb-Version: {}\r\nX-Influxdb-Build: spillway\r\n"
+      "X-Spillway-Version: {}\r\nConnection: {}\r\n{}",
+      status, std::string_view(reason.data(), reason.size()), influxdb_version, version,
+      keep_alive ? "keep-alive" : "close", status == 503 ? "Retry-After: 1\r\n" : "");
   if (status != 204) {
     text += fmt::format("Content-Type: application/json\r\nContent-Length: {}\r\n", json.size());
   }

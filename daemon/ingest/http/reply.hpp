@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -22,7 +23,9 @@ struct Reply {
   static Reply bad_lines(std::span<const BadLine> examples, std::uint64_t count, bool rest_was_kept);
 
   static Reply health();
+  static Reply ready();
   static Reply query_done();
+  static Reply databases(const std::set<std::string>& names);
 
   std::string on_the_wire(bool keep_alive, bool with_body) const;
 };

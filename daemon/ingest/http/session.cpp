@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
+#include "ingest/http/query.hpp"
 #include "ingest/time_slice.hpp"
 
 namespace spillway {
@@ -97,15 +98,15 @@ void Session::parse(std::string_view bytes) {
 void Session::begin_request() {
   enter(State::reading);
   request_ = std::make_shared<Request>(listener_.config().max_body_bytes);
-  const Secret& token = listener_.config().token;
-  if (!token.claim_refresh()) return;
+  const std::vector<Secret> tokens = claim_due_tokens(listener_.config());
+  if (tokens.empty()) return;
 
   enter(State::paused);
   request_->awaits_token = true;
   timer_.set(Clock::now() + token_file_patience);
   IngestContext& context = listener_.context();
-  context.workers.post([this, token, &loop = context.loop, request = std::weak_ptr(request_)] {
-    token.refresh();
+  context.workers.post([this, tokens, &loop = context.loop, request = std::weak_ptr(request_)] {
+    for (const Secret& token : tokens) token.refresh();
     loop.post([this, request] {
       if (!request.expired() && request_->awaits_token) resume();
     });
@@ -127,14 +128,17 @@ void Session::on_head() {
   }
 
   DatabaseRegistry& registry = listener_.context().registry;
-  if (auto found = find_targets(*write, *listener_.router(), registry)) return begin_write(std::move(*found));
+  if (auto found = TargetFinder(write->grant, *listener_.router(), registry).find(*write)) {
+    return begin_write(std::move(*found));
+  }
   enter(State::paused);
-  registry.open(write->database, write->retention_policy,
-                [this, request = std::weak_ptr(request_)](DatabaseRegistry::Found found) {
-                  if (request.expired()) return;
-                  begin_write(targets_from(std::move(found), *listener_.router()));
-                  resume();
-                });
+  registry.open(
+      write->database, write->retention_policy,
+      [this, write, &registry, request = std::weak_ptr(request_)](DatabaseRegistry::Found found) {
+        if (request.expired()) return;
+        begin_write(TargetFinder(write->grant, *listener_.router(), registry).targets_from(std::move(found)));
+        resume();
+      });
 }
 
 void Session::begin_write(FoundTargets found) {
@@ -159,21 +163,23 @@ void Session::on_body(std::string_view piece) {
 void Session::on_complete() {
   keep_alive_ = request_->parser.head().keep_alive;
   with_body_ = request_->parser.head().method != "HEAD";
-  Call& call = request_->call;
-  if (const auto* query = std::get_if<QueryRequest>(&call)) call = answer_query(*query, request_->form);
+  const std::shared_ptr<Request> request = request_;
+  const Call& call = request->call;
   if (const Reply* reply = std::get_if<Reply>(&call)) {
     if (reply->status >= 400) note_refusal(*reply);
     return send(*reply);
   }
 
-  if (std::get<WriteRequest>(call).sync) timer_.set(Clock::now() + listener_.config().sync_timeout);
-  const std::shared_ptr<RequestSink> sink = request_->sink;
   enter(State::waiting);
   receipt_ = std::make_shared<Receipt>(listener_.context().loop, [this](const Reply& reply) {
     if (receipt_->is_refusal()) note_refusal(reply);
     send(reply);
   });
-  sink->finish(receipt_);
+  if (const auto* query = std::get_if<QueryRequest>(&call)) {
+    return answer_query(*query, request->form, listener_.router(), listener_.context().registry, receipt_);
+  }
+  if (std::get<WriteRequest>(call).sync) timer_.set(Clock::now() + listener_.config().sync_timeout);
+  request->sink->finish(receipt_);
 }
 
 // Answers before the request has been read to its end, so the connection cannot be used again.

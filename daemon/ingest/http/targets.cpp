@@ -9,34 +9,91 @@ int status_for(DatabaseRegistry::Refusal::Kind kind) {
   return kind == unknown_name ? 404 : 400;
 }
 
-FoundTargets default_targets(const std::string& policy, const Targets& defaults) {
-  if (defaults.empty()) return Reply::error(400, "database is required");
-  const auto honours_policy = [&](const DatabaseLease& database) {
-    return database->config()->write.retention_policy == policy;
+std::string without_policy(const std::string& name) {
+  return name.substr(0, name.find('/'));
+}
+
+// The same words whether or not the database exists.
+Reply forbidden() {
+  return Reply::error(403, "this token may not write to that database");
+}
+
+FoundTargets default_targets(const std::string& policy, Targets defaults) {
+  const auto honours = [&](const DatabaseLease& database) {
+    return honours_policy(*database->config(), policy);
   };
-  if (policy.empty() || std::ranges::all_of(defaults, honours_policy)) return defaults;
+  if (defaults.empty()) return forbidden();
+  if (std::ranges::all_of(defaults, honours)) return defaults;
   return Reply::error(400, "a retention policy needs a database that is set up for it");
 }
 
 }  // namespace
 
-std::optional<FoundTargets> find_targets(WriteRequest& request, const Router& router,
-                                         DatabaseRegistry& registry) {
-  if (request.is_bucket && !registry.configured(request.database)) split_bucket(request);
-  if (request.database.empty()) return default_targets(request.retention_policy, router.defaults());
-  std::optional<DatabaseRegistry::Found> found = registry.find(request.database, request.retention_policy);
+std::optional<FoundTargets> TargetFinder::find(WriteRequest& request) const {
+  if (request.is_bucket && !registry_.configured(request.database)) split_bucket(request);
+  const std::string& policy = request.retention_policy;
+  if (request.database.empty() && router_.defaults().empty())
+    return Reply::error(400, "database is required");
+  if (request.database.empty() || is_shared_upstream_name(request))
+    return default_targets(policy, defaults_in_reach());
+  if (!may_name(request.database, policy)) return forbidden();
+  std::optional<DatabaseRegistry::Found> found = registry_.find(request.database, policy);
   if (!found) return std::nullopt;
-  return targets_from(std::move(*found), router);
+  return targets_from(std::move(*found));
 }
 
-FoundTargets targets_from(DatabaseRegistry::Found found, const Router& router) {
+FoundTargets TargetFinder::targets_from(DatabaseRegistry::Found found) const {
   if (const auto* refusal = std::get_if<DatabaseRegistry::Refusal>(&found)) {
     return Reply::error(status_for(refusal->kind), refusal->message);
   }
   auto& database = std::get<DatabaseLease>(found);
+  if (!reaches(*database)) return forbidden();
   // A listener that copies to several databases does so whichever of them is named.
-  if (std::ranges::count(router.defaults(), database) > 0) return router.defaults();
+  if (std::ranges::count(router_.defaults(), database) > 0) return defaults_in_reach();
   return Targets{std::move(database)};
+}
+
+// A token for a database also reaches its retention policies, but not another database that is named like
+// one.
+bool TargetFinder::reaches(const Destination& database) const {
+  if (grant_.covers(database.name())) return true;
+  const std::string name = without_policy(database.name());
+  if (!grant_.covers(name)) return false;
+  const DatabaseLease plain = registry_.configured(name);
+  const std::string upstream_name = without_policy(database.config()->upstream_name);
+  if (plain) return upstream_name == without_policy(plain->config()->upstream_name);
+  return upstream_name == name || !registry_.configured(database.name());
+}
+
+// It is asked before the registry is, whose refusals would show what exists.
+bool TargetFinder::may_name(const std::string& name, const std::string& policy) const {
+  if (grant_.is_unlimited()) return true;
+  for (const std::string& spelling : {with_policy(name, policy), name}) {
+    if (const DatabaseLease database = registry_.configured(spelling)) return reaches(*database);
+  }
+  // What the template makes must not be a second way into a database that is listed.
+  const std::string plain = without_policy(name);
+  Targets namesakes;
+  for (const std::string& spelling : {with_policy(name, policy), name, plain}) {
+    std::ranges::copy(registry_.configured_for_upstream(spelling), std::back_inserter(namesakes));
+  }
+  return (grant_.covers(with_policy(name, policy)) || grant_.covers(plain)) &&
+         std::ranges::all_of(namesakes, [&](const DatabaseLease& database) { return reaches(*database); });
+}
+
+Targets TargetFinder::defaults_in_reach() const {
+  Targets targets = router_.defaults();
+  std::erase_if(targets, [&](const DatabaseLease& database) { return !reaches(*database); });
+  return targets;
+}
+
+bool TargetFinder::is_shared_upstream_name(const WriteRequest& request) const {
+  const std::string& name = request.database;
+  const auto goes_by_it = [&](const DatabaseLease& it) {
+    return it->config()->upstream_name == name && reaches(*it);
+  };
+  return !registry_.configured(name) && std::ranges::any_of(router_.defaults(), goes_by_it) &&
+         !registry_.configured(with_policy(name, request.retention_policy));
 }
 
 }  // namespace spillway

@@ -125,15 +125,21 @@ TEST_CASE("ping and health answer as InfluxDB does, and need no token") {
   for (const char* method : {"GET", "HEAD"}) {
     const Response ping = http_call(method, daemon.address(), "/ping", "", gzipped);
     CHECK(ping.status == 204);
-    CHECK(ping.headers.contains("x-influxdb-version"));
+    CHECK(ping.headers.at("x-influxdb-version") == "1.8.10");
     CHECK(ping.headers.contains("x-influxdb-build"));
   }
   const Response health = http_call("GET", daemon.address(), "/health");
   REQUIRE(health.status == 200);
   CHECK(Json(health.body)["status"].text() == "pass");
+  CHECK(Json(http_call("GET", daemon.address(), "/ready").body)["status"].text() == "ready");
+  CHECK(Json(http_call("GET", daemon.address(), "/ping?verbose=true").body)["version"].text() == "1.8.10");
+  for (const char* path : {"/status", "/api/v2/ping", "/api/v2/ready", "/api/v2/health"}) {
+    CHECK(http_call("GET", daemon.address(), path).status / 100 == 2);
+  }
 }
 
-TEST_CASE("CREATE DATABASE succeeds in the query or in a form, and is not passed on") {
+TEST_CASE(
+    "CREATE DATABASE succeeds in the query or in a form, and is not passed on to a server that has it") {
   const FakeUpstream upstream;
   const Daemon daemon(over_http({.url = upstream.url()}));
   const Headers form{{"Content-Type", "application/x-www-form-urlencoded"}};

@@ -57,6 +57,49 @@ TEST_CASE("a named database takes only the retention policy that it is configure
   }
 }
 
+TEST_CASE("the policy autogen means the plain database, on every API and through the template") {
+  const FakeUpstream upstream;
+  const Daemon daemon(with_databases(upstream.url(), "databases: {named: {}, '*': {}}"));
+  for (const std::string name : {"named", "new"}) {
+    for (const std::string& target :
+         {"/write?db=" + name + "&rp=autogen&precision=n&consistency=one",
+          "/api/v2/write?bucket=" + name + "/autogen", "/api/v3/write_lp?db=" + name + "/autogen"}) {
+      write(daemon, target + and_sync, "m v=1 1");
+      CHECK(upstream.requests().back().target == "/write?db=" + name + "&precision=ns");
+    }
+  }
+  CHECK(daemon.stats()["databases"].items().size() == 2);
+}
+
+TEST_CASE("a spool that version 0.1 made for the policy autogen is still delivered") {
+  FakeUpstream upstream({.up = false});
+  Daemon daemon(with_databases(upstream.url(), any_database));
+  write(daemon, "/write?db=app", "m v=1 1");
+  daemon.kill();
+  const std::string spool = daemon.path("state/spool/app%2Fautogen");
+  std::filesystem::rename(daemon.path("state/spool/app"), spool);
+  std::filesystem::remove(spool + "/written-for");
+  write_file(spool + "/from-template", "autogen\n");
+  upstream.start();
+  daemon.start();
+  CHECK(upstream.wait_for_requests(1).front().target == "/write?db=app&rp=autogen&precision=ns");
+}
+
+TEST_CASE("a request may use the name that its listener's databases share upstream") {
+  const FakeUpstream upstream;
+  const Daemon daemon(with_databases(
+      upstream.url(), "databases: {a: {database: metrics}, b: {database: metrics}}", "database: [a, b]"));
+  write(daemon, sync_target, "m v=1 1");
+  for (const char* name : {"a", "b"}) CHECK(daemon.database("lines_delivered", name) == 1);
+}
+
+TEST_CASE("a template with a name upstream sends every request to that database") {
+  const FakeUpstream upstream;
+  const Daemon daemon(with_databases(upstream.url(), "databases: {'*': {database: metrics}}"));
+  for (const char* name : {"a", "b"}) write(daemon, "/write?db=" + (name + and_sync), "m v=1 1");
+  CHECK(lines_for(upstream, "metrics").size() == 2);
+}
+
 TEST_CASE("the template makes a database for each new name, with its own settings") {
   const FakeUpstream upstream;
   const Daemon daemon(
