@@ -117,7 +117,8 @@ Verdict Judge::conclude() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [stretch, count] : receipts_) find_losses(stretch, count);
   for (std::size_t source = 0; source < sources.size(); ++source) review(source);
-  review_expiry();
+  for (const std::string_view database : {lossy_database, paired_database})
+    review_expiry(std::string(database));
   return verdict_;
 }
 
@@ -150,10 +151,6 @@ void Judge::examine_stamp(LineId id, std::string_view line, std::string_view suf
 
 void Judge::find_losses(Stretch stretch, std::size_t vouched_for) {
   const auto id = [&](std::size_t index) { return LineId{stretch.source, stretch.first + index}; };
-  const auto is_safe = [&](std::size_t index) {
-    const Fate& line = fate(id(index));
-    return line.stored() || line.dead || line.unsure;
-  };
 
   // A line that came out was spooled, and so was each before it on a way that keeps order and drops nothing.
   const bool gapless = !sources[stretch.source].may_drop();
@@ -166,7 +163,7 @@ void Judge::find_losses(Stretch stretch, std::size_t vouched_for) {
   for (std::size_t i = 0; i < stretch.count; ++i) {
     const bool was_spooled = i < due || fate(id(i)).seen;
     if (was_spooled) ++explained;
-    if (was_spooled && !is_safe(i)) report_unless_expired(Offence::lost, id(i));
+    if (was_spooled && !has_dealt_with(id(i))) report_unless_expired(Offence::lost, id(i));
   }
   for (; explained < vouched_for; ++explained) {
     report(Offence::lost, fmt::format("one of the {} lines from {}", stretch.count, line_text(id(0))));
@@ -198,18 +195,26 @@ void Judge::review_letter(LineId id) {
 
 // A value is also missing if it was overwritten, and expired before it could be sent again.
 void Judge::report_unless_expired(Offence offence, LineId id) {
-  if (sources[id.source].database != lossy_database) return report(offence, line_text(id));
-  ++verdict_.expiry.missing;
+  const std::string database(sources[id.source].database);
+  const bool is_elsewhere =
+      database == paired_database && other_replica_ != nullptr && other_replica_->has_dealt_with(id);
+  if (database != lossy_database && !is_elsewhere) return report(offence, line_text(id));
+  ++verdict_.expiries[database].missing;
 }
 
-void Judge::review_expiry() {
-  const Account& account = accounts_[std::string(lossy_database)];
-  Verdict::Expiry& expiry = verdict_.expiry;
+bool Judge::has_dealt_with(LineId id) const {
+  const Fate& line = histories_[id.source].lines[id.number];
+  return line.stored() || line.dead || line.unsure;
+}
+
+void Judge::review_expiry(const std::string& database) {
+  const Account& account = accounts_[database];
+  Verdict::Expiry& expiry = verdict_.expiries[database];
   expiry.counted = account.expired();
   expiry.unobserved = account.expired_unobserved();
   for (std::int64_t line = expiry.counted + expiry.unobserved; line < expiry.missing; ++line) {
     report(Offence::lost, fmt::format("one of {} lines of {}, where {} count as expired", expiry.missing,
-                                      lossy_database, expiry.counted));
+                                      database, expiry.counted));
   }
 }
 

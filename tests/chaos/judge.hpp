@@ -58,19 +58,20 @@ struct Verdict {
     std::string first;
   };
 
-  /// Of the database with `drop_oldest`.
+  /// Of a database that may give lines up.
   struct Expiry {
     std::int64_t missing = 0;
     std::int64_t counted = 0;
     std::int64_t unobserved = 0;
   };
 
-  Expiry expiry;
+  std::map<std::string, Expiry> expiries;
   std::array<Tally, sources.size()> tallies;
   std::map<Offence, Finding> findings;
 };
 
-/// Hears what was sent and what came out, and shares no code with the daemon. Any thread may call it.
+/// Hears what was sent and what came out at one server, and shares no code with the daemon. Any thread may
+/// call it.
 class Judge {
  public:
   /// Numbers the next lines of a source. Call it before they are sent.
@@ -98,6 +99,8 @@ class Judge {
 
   /// Call it once, when nothing is pending any more.
   Verdict conclude();
+  /// Call it before that. A replica may give up only what the other server has stored or refused.
+  void compare_with_replica(const Judge& other) { other_replica_ = &other; }
 
  private:
   struct Fate {
@@ -126,7 +129,8 @@ class Judge {
   void review(std::size_t source);
   void review_letter(LineId id);
   void report_unless_expired(Offence offence, LineId id);
-  void review_expiry();
+  void review_expiry(const std::string& database);
+  bool has_dealt_with(LineId id) const;
   bool was_issued(LineId id) const { return id.number < histories_[id.source].lines.size(); }
   Account& account_of(std::size_t source) { return accounts_[std::string(sources[source].database)]; }
   Fate& fate(LineId id) { return histories_[id.source].lines[id.number]; }
@@ -137,6 +141,7 @@ class Judge {
   std::uint32_t life_ = 1;
   std::map<std::string, Account> accounts_;
   std::map<std::pair<std::string, Certainty>, std::int64_t> letters_;
+  const Judge* other_replica_ = nullptr;
   Verdict verdict_;
 };
 

@@ -187,6 +187,20 @@ TEST_CASE("the judge allows drop_oldest to lose only what it counts as expired")
   CHECK(hearing.findings() == "2 lost");
 }
 
+TEST_CASE("the judge allows a replica to give up only what the other has stored") {
+  constexpr std::size_t paired = sources.size() - 1;
+  static_assert(sources[paired].database == paired_database);
+  Hearing east(paired);
+  Hearing west(paired);
+  east.store({0, 1, 2});
+  west.judge.spooled(west.sent, 10);
+  west.store({4, 6, 7, 8, 9});
+  west.judge.counted(paired_database, {.received = 10, .delivered = 5, .expired = 5});
+  west.judge.life_ended(Ending::stopped);
+  west.judge.compare_with_replica(east.judge);
+  CHECK(west.findings() == "2 lost");
+}
+
 TEST_CASE("the judge allows for lines that expired between the last reply and a kill") {
   Hearing hearing(lossy);
   hearing.judge.spooled(hearing.sent, 10);

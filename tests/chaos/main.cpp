@@ -17,9 +17,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Small spools, so that segments are freed and reused all the time. Those of `tcp` and `lossy` often fill.
-// The judge needs every dead letter, so none is evicted.
-std::string configuration(const std::string& url) {
+// Small spools, so that segments are freed and reused all the time. Those of `tcp`, `lossy` and `paired`
+// often fill. The judge needs every dead letter, so none is evicted.
+std::string configuration(const std::string& url, const std::string& second_url) {
   return R"(listeners:
   - {listen: "tcp://127.0.0.1:0", database: tcp}
   - {listen: "unix://${DIR}/stream", database: unix}
@@ -41,10 +41,11 @@ databases:
   udp: {spool: {max_bytes: 2MiB}}
   unixgram: {spool: {max_bytes: 2MiB}}
   lossy: {spool: {max_bytes: 128KiB, when_full: drop_oldest}}
+  paired: {connection: [main, second], spool: {max_bytes: 128KiB}}
   "*": {spool: {max_bytes: 2MiB}}
 connections:
   main: {url: ")" +
-         url + "\"}\n";
+         url + "\"}\n  second: {url: \"" + second_url + "\"}\n";
 }
 
 std::set<std::string> database_names() {
@@ -68,6 +69,21 @@ Counters counters_of(const Json& database) {
           .lifetime_delivered = number_or_zero(database, "lifetime/lines_delivered")};
 }
 
+/// One server, with the judge of what it got.
+struct Site {
+  Site(std::string connection_name, std::set<std::string> database_names, Dice dice)
+      : connection(std::move(connection_name)), databases(std::move(database_names)), upstream(judge, dice) {}
+
+  std::string name_in_stats(const std::string& database) const {
+    return database == paired_database ? database + '@' + connection : database;
+  }
+
+  std::string connection;
+  std::set<std::string> databases;
+  Judge judge;
+  FaultyUpstream upstream;
+};
+
 class Trial {
  public:
   explicit Trial(std::uint64_t seed) : dice_(seed) {}
@@ -75,30 +91,35 @@ class Trial {
   /// Returns whether the judge found nothing.
   bool run(std::chrono::seconds duration) {
     for (const auto end = Clock::now() + duration; Clock::now() < end;) live_and_die();
-    read_dead_letters(heal());
-    const ServiceRecord service = upstream_.finish();
+    const Json last_stats = heal();
+    for (Site& site : sites_) read_dead_letters(site, last_stats);
+    const std::array services{sites_[0].upstream.finish(), sites_[1].upstream.finish()};
     fmt::print("{} kills, {} stops, {} stalls of the disk and {} of the log, {} replies from /stats\n",
                kills_, stops_, disk_stalls_, log_stalls_, replies_);
-    fmt::print("{} requests overlapped another, and {} were overtaken\nupstream answers:", service.overlapped,
-               service.overtaken);
-    for (const auto& [answer, count] : service.answers) fmt::print(" {} x{}", answer, count);
-    return announce(judge_.conclude());
+    sites_[0].judge.compare_with_replica(sites_[1].judge);
+    sites_[1].judge.compare_with_replica(sites_[0].judge);
+    const bool first_passed = announce(sites_[0], services[0]);
+    return announce(sites_[1], services[1]) && first_passed;
   }
 
  private:
   void live_and_die() {
-    judge_.life_ended(live());
+    end_life(live());
     disk_.end();
     log_.stall({});
   }
 
+  void end_life(Ending ending) {
+    for (Site& site : sites_) site.judge.life_ended(ending);
+  }
+
   Ending live() {
     daemon_.start();
-    Traffic traffic(stats(), judge_, dice_);
+    Traffic traffic(stats(), sites_[0].judge, sites_[1].judge, dice_);
     const auto end = Clock::now() + dice_.milliseconds(20, dice_.one_in(3) ? 4000 : 2000);
     // The kill follows the last reply at once, to catch lines that were counted before they were safe.
     do {
-      upstream_.tick();
+      for (Site& site : sites_) site.upstream.tick();
       stall_now_and_then();
       std::this_thread::sleep_for(dice_.milliseconds(1, 40));
       traffic.observe(stats());
@@ -131,7 +152,7 @@ class Trial {
 
   /// Returns the last reply from `/stats`.
   Json heal() {
-    upstream_.heal();
+    for (Site& site : sites_) site.upstream.heal();
     daemon_.start();
     wait_until(
         "the backlog to drain",
@@ -143,7 +164,7 @@ class Trial {
         5min);
     Json last = stats();
     daemon_.stop();
-    judge_.life_ended(Ending::stopped);
+    end_life(Ending::stopped);
     return last;
   }
 
@@ -155,16 +176,20 @@ class Trial {
     try {
       check_sums(reply);
     } catch (const std::runtime_error& error) {
-      judge_.report(Offence::wrong_sums, error.what());
+      sites_[0].judge.report(Offence::wrong_sums, error.what());
     }
-    for (const std::string& name : database_names()) {
-      if (reply["databases"].has(name)) judge_.counted(name, counters_of(reply["databases"][name]));
+    for (Site& site : sites_) {
+      for (const std::string& database : site.databases) {
+        const std::string name = site.name_in_stats(database);
+        if (reply["databases"].has(name)) site.judge.counted(database, counters_of(reply["databases"][name]));
+      }
     }
     return reply;
   }
 
-  void read_dead_letters(const Json& last_stats) {
-    for (const std::string& name : database_names()) {
+  void read_dead_letters(Site& site, const Json& last_stats) const {
+    for (const std::string& database : site.databases) {
+      const std::string name = site.name_in_stats(database);
       const Finished listing = daemon_.command({"spool", name, "--dead"});
       if (listing.exit_code != 0) throw std::runtime_error("cannot list the dead letters of " + name);
       for (const std::string& record : split_lines(listing.output)) {
@@ -172,30 +197,39 @@ class Trial {
         // A stop can cut a stream inside a string. The piece is kept, but was never a line of this database.
         if (letter["reason"].text() == "invalid") continue;
         const bool unsure = letter.has("unsure") && letter["unsure"].dump() == "true";
-        judge_.dead_letter(name, letter["line"].text(), unsure ? Certainty::unsure : Certainty::sure);
+        site.judge.dead_letter(database, letter["line"].text(), unsure ? Certainty::unsure : Certainty::sure);
       }
       // A database from the template is listed only while it has lines, or has had some lately.
       if (!last_stats["databases"].has(name)) continue;
       const Json counts = last_stats["databases"][name]["dead_letters"];
-      judge_.letters_counted(name, Certainty::sure, counts["lines"].number());
-      judge_.letters_counted(name, Certainty::unsure, number_or_zero(counts, "unsure"));
+      site.judge.letters_counted(database, Certainty::sure, counts["lines"].number());
+      site.judge.letters_counted(database, Certainty::unsure, number_or_zero(counts, "unsure"));
     }
   }
 
-  static bool announce(const Verdict& verdict) {
+  static bool announce(Site& site, const ServiceRecord& service) {
+    fmt::print("\nThe server `{}`: {} requests overlapped another, and {} were overtaken\nanswers:",
+               site.connection, service.overlapped, service.overtaken);
+    for (const auto& [answer, count] : service.answers) fmt::print(" {} x{}", answer, count);
+    const Verdict verdict = site.judge.conclude();
     constexpr std::string_view row = "{:<10}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}\n";
     fmt::print("\n\n");
     fmt::print(row, "sender", "sent", "spooled", "stored", "repeats", "dead", "unsure");
     bool exercised = true;
     for (std::size_t source = 0; source < sources.size(); ++source) {
+      if (!site.databases.contains(std::string(sources[source].database))) continue;
       const auto& [sent, spooled, stored, repeats, dead, unsure] = verdict.tallies[source];
       fmt::print(row, sources[source].name, sent, spooled, stored, repeats, dead, unsure);
       exercised = exercised && spooled > 0;
     }
-    fmt::print(
-        "\ndrop_oldest: {} lines are missing, {} were counted as expired, and up to {} more may have been "
-        "after a life's last reply\n\n",
-        verdict.expiry.missing, verdict.expiry.counted, verdict.expiry.unobserved);
+    fmt::print("\n");
+    for (const auto& [database, expiry] : verdict.expiries) {
+      if (!site.databases.contains(database)) continue;
+      fmt::print(
+          "{}: {} lines are missing, {} were counted as expired, and up to {} more may have been "
+          "after a life's last reply\n",
+          database, expiry.missing, expiry.counted, expiry.unobserved);
+    }
     for (std::size_t offence = 0; offence < offence_names.size(); ++offence) {
       const auto found = verdict.findings.find(static_cast<Offence>(offence));
       const auto [count, first] = found == verdict.findings.end() ? Verdict::Finding{} : found->second;
@@ -207,11 +241,11 @@ class Trial {
   }
 
   Dice dice_;
-  Judge judge_;
-  FaultyUpstream upstream_{judge_, dice_.split()};
+  std::array<Site, 2> sites_{Site("main", database_names(), dice_.split()),
+                             Site("second", {std::string(paired_database)}, dice_.split())};
   DiskStall disk_;
   LogPipe log_;
-  Daemon daemon_{Daemon::NotStarted{}, configuration(upstream_.url()),
+  Daemon daemon_{Daemon::NotStarted{}, configuration(sites_[0].upstream.url(), sites_[1].upstream.url()),
                  disk_.applied_to({.wrapper = log_.wrapper()})};
   std::size_t kills_ = 0;
   std::size_t stops_ = 0;

@@ -30,7 +30,8 @@ void pause(Dice& dice) {
 
 }  // namespace
 
-Traffic::Traffic(const Json& stats, Judge& judge, Dice& dice) : judge_(judge) {
+Traffic::Traffic(const Json& stats, Judge& judge, Judge& second_judge, Dice& dice)
+    : judge_(judge), second_judge_(second_judge) {
   const std::vector<Json> listeners = stats["listeners"].items();
   http_address_ = listeners.at(socket_count)["listen"].text();
   for (std::size_t source = 0; source < socket_count; ++source) {
@@ -87,8 +88,10 @@ void Traffic::write_to_socket(const std::stop_token& stop, Channel& channel, Dic
 void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
   const std::string target(sources[source].http_target);
   const bool sync = contains(target, "sync=true");
+  const bool is_paired = sources[source].database == paired_database;
   for (; !stop.stop_requested(); pause(dice)) {
     const Stretch burst = judge_.issue(source, burst_size(sources[source], dice));
+    if (is_paired) second_judge_.issue(source, burst.count);
     posted_[source] += static_cast<std::int64_t>(burst.count);
     const Response reply = dice.one_in(4) ? http_call("POST", http_address_, target, gzip(text_of(burst)),
                                                       {{"Content-Encoding", "gzip"}})
@@ -99,8 +102,10 @@ void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
     const bool kept = reply.status == 204 || (sync && (reply.status == 202 || has_dead_letters));
     const bool cut_off = reply.status == 0 && stop.stop_requested();
     judge_.spooled(burst, kept ? burst.count : 0);
+    if (is_paired) second_judge_.spooled(burst, kept ? burst.count : 0);
     if (reply.status == 503) {
       judge_.turned_away(burst);
+      if (is_paired) second_judge_.turned_away(burst);
       posted_[source] -= static_cast<std::int64_t>(burst.count);
     } else if (!kept && !cut_off) {
       judge_.report(Offence::wrong_reply, fmt::format("{}: {} {}", target, reply.status, reply.body));

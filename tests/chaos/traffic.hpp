@@ -23,8 +23,8 @@ namespace spillway::test::chaos {
 /// have offered to the database, is the least number of the socket's lines that were spooled.
 class Traffic {
  public:
-  /// `stats` gives the addresses.
-  Traffic(const Json& stats, Judge& judge, Dice& dice);
+  /// `stats` gives the addresses. The second judge hears only of the paired database.
+  Traffic(const Json& stats, Judge& judge, Judge& second_judge, Dice& dice);
   /// Hands the sockets' evidence to the judge.
   ~Traffic();
 
@@ -43,6 +43,7 @@ class Traffic {
   void post(const std::stop_token& stop, std::size_t source, Dice dice);
 
   Judge& judge_;
+  Judge& second_judge_;
   std::string http_address_;
   std::vector<Channel> channels_;
   std::array<std::atomic<std::int64_t>, sources.size()> posted_{};

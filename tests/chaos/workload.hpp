@@ -26,6 +26,8 @@ struct Source {
 
 /// The database with `drop_oldest`.
 inline constexpr std::string_view lossy_database = "lossy";
+/// The database with two replicas. Only it goes to the second server.
+inline constexpr std::string_view paired_database = "paired";
 
 /// The sockets come first, in the order of their listeners. Each has a database that no other socket
 /// writes to, which is what lets that database's counters say how many of its lines were spooled.
@@ -42,6 +44,7 @@ inline constexpr auto sources = std::to_array<Source>({
     {"lossy", lossy_database, "/write?db=lossy", true},
     {"bulk", "templated_bulk", "/write?db=templated_bulk", true},
     {"light", "templated_light", "/write?db=templated_light"},
+    {"paired", paired_database, "/write?db=paired", true},
 });
 
 struct LineId {
