@@ -75,8 +75,9 @@ class TlsStream final : public ByteStream, public std::enable_shared_from_this<T
       const int error = SSL_get_error(session(), 0);
       reading_needs_ = need_after(error);
       // Only the sender's own goodbye proves that nobody has cut the stream short.
-      if (reading_needs_ == Need::nothing)
+      if (reading_needs_ == Need::nothing) {
         phase_ = error == SSL_ERROR_ZERO_RETURN ? Phase::ended : Phase::failed;
+      }
       break;
     }
     return {{into.data(), filled}};
