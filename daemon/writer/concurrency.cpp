@@ -29,10 +29,9 @@ void Concurrency::written(unsigned crowd, Clock::duration took, std::size_t byte
   round_.time += std::max<Clock::duration>(took, 1us);
   if (++round_.requests < (limit() + 3) / 4) return;
 
+  const unsigned limit_measured = limit();
   const double throughput = limit() * round_.bytes / round_.time.count();
-  const auto latency = round_.time / round_.requests;
-  const bool more_may_help = latency >= shortest_useful_latency && latency <= longest_useful_latency &&
-                             throughput / limit() < ample_bytes_per_second;
+  const std::chrono::duration<double> latency = round_.time / round_.requests;
   if (trial_) {
     judge_trial(throughput);
   } else {
@@ -41,7 +40,7 @@ void Concurrency::written(unsigned crowd, Clock::duration took, std::size_t byte
   if (rounds_to_rest_ > 0) {
     --rounds_to_rest_;
   } else {
-    start_trial(more_may_help);
+    start_trial(latency, throughput / limit_measured);
   }
   round_ = {};
 }
@@ -52,16 +51,22 @@ void Concurrency::judge_trial(double throughput) {
   if (gain < (direction_ == Direction::up ? worthwhile_gain : 0.98)) {
     if (direction_ == Direction::down) return rest();
     ceiling_ = tried;
+    growth_ = cautious_growth;
     return;
   }
-  if (direction_ == Direction::up)
+  if (direction_ == Direction::up) {
     growth_ = is_proportional(gain, tried, level_) ? std::min(2 * growth_, 4.0) : cautious_growth;
+  }
   level_ = tried;
   throughput_ = throughput;
 }
 
-void Concurrency::start_trial(bool more_may_help) {
-  const auto grown = std::max(static_cast<unsigned>(std::lround(level_ * growth_)), level_ + 1);
+void Concurrency::start_trial(std::chrono::duration<double> latency, double bytes_per_second_each) {
+  const bool more_may_help = latency >= shortest_useful_latency && latency <= longest_useful_latency &&
+                             bytes_per_second_each < ample_bytes_per_second;
+  // A long stride can swamp a server, which is worth risking only where each round takes long.
+  const double growth = latency < 500ms ? std::min(growth_, 2.0) : growth_;
+  const auto grown = std::max(static_cast<unsigned>(std::lround(level_ * growth)), level_ + 1);
   const unsigned higher = std::min({grown, (level_ + ceiling_) / 2, most_});
   if (direction_ == Direction::up && higher > level_ && more_may_help) {
     trial_ = higher;

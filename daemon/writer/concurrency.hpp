@@ -30,7 +30,7 @@ class Concurrency {
   };
 
   void judge_trial(double throughput);
-  void start_trial(bool more_may_help);
+  void start_trial(std::chrono::duration<double> latency, double bytes_per_second_each);
   void rest();
 
   static constexpr unsigned no_ceiling = 1U << 16U;

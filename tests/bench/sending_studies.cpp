@@ -100,7 +100,9 @@ Figures measure_overload(const Corpus& host, const Pace& pace, const Build& buil
     if (!build.accepts(default_configuration("http://127.0.0.1", keys))) return NAN;
     return measure_flow(host, pace, 2500ms, build, keys).settled_lines_a_second / 1000;
   };
-  Figures figures{rate("")};
+  // The search for a level is part of what the default gets. The fixed ones are measured once they are
+  // steady.
+  Figures figures{measure_flow(host, pace, 15s, build).lines_a_second / 1000};
   double best = NAN;
   for (const int limit : fixed_limits) {
     figures.push_back(rate(fmt::format("max_in_flight: {}", limit)));
