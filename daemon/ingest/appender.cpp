@@ -32,7 +32,7 @@ Appender::Appender(Loop& loop, Executor& append_thread, Signals signals)
       append_thread_(append_thread),
       signals_(std::move(signals)),
       pool_(loop),
-      end_of_turn_(loop, [this] { hand_over(); }),
+      end_of_turn_(loop, [this] { end_turn(); }),
       end_of_gathering_(loop, [this] { hand_over(); }),
       retry_(loop, [this] { retry_now(); }) {}
 
@@ -78,11 +78,25 @@ void Appender::merge(SpoolWrite small) {
 void Appender::schedule() {
   if (gathering_.empty() || !storing_.empty() || end_of_turn_.is_set()) return;
   const Instant due = last_hand_over_ + gathering_time;
-  if (gathered_from_requests_ > 0 || streams_must_wait() || Clock::now() >= due) {
+  if (is_pressing() || Clock::now() >= due) {
     end_of_turn_.set_soon();
   } else if (!end_of_gathering_.is_set()) {
     end_of_gathering_.set(due);
   }
+}
+
+// A request that comes during a sync has to wait for the next one anyway, so it may as well wait here.
+bool Appender::is_pressing() const {
+  return (gathered_from_requests_ > 0 && awaited_syncs_ == 0) || gathered_from_requests_ >= job_bytes ||
+         streams_must_wait();
+}
+
+// While each turn of the loop brings more small requests, they share one wake-up of the append thread.
+void Appender::end_turn() {
+  const bool more_came =
+      std::exchange(gathered_by_last_turn_, gathered_from_requests_) < gathered_from_requests_;
+  more_came&& gathered_from_requests_ < small_write_bytes && !streams_must_wait() ? end_of_turn_.set_soon()
+                                                                                  : hand_over();
 }
 
 void Appender::hand_over() {
@@ -97,7 +111,7 @@ void Appender::hand_over() {
     std::list<SpoolWrite>& next = waits_for_retry ? refused_ : storing_;
     next.splice(next.end(), gathering_, gathering_.begin());
   }
-  gathered_from_sockets_ = gathered_from_requests_ = 0;
+  gathered_from_sockets_ = gathered_from_requests_ = gathered_by_last_turn_ = 0;
   last_hand_over_ = Clock::now();
   if (!storing_.empty()) {
     append_thread_.post([this] {
@@ -124,7 +138,7 @@ void Appender::finish() {
     }
   }
   stored.clear();
-  if (gathered_from_requests_ > 0 || streams_must_wait()) return hand_over();
+  if (is_pressing()) return hand_over();
   schedule();
   signals_.room_was_made();
 }
@@ -158,10 +172,13 @@ void Appender::answer_after_sync(SpoolWrite& write) {
     if (!part.database->config()->spool.sync_before_ack) continue;
     for (const auto& replica : part.database->replicas()) {
       ++waiting->syncs;
-      replica->syncer().after_sync([&loop = loop_, waiting](const std::string& error) {
-        loop.post([waiting, error] {
+      ++awaited_syncs_;
+      replica->syncer().after_sync([this, waiting](const std::string& error) {
+        loop_.post([this, waiting, error] {
+          --awaited_syncs_;
           if (!error.empty()) waiting->outcome.sync_error = error;
           if (--waiting->syncs == 0) answer(std::exchange(waiting->callers, {}), waiting->outcome);
+          schedule();
         });
       });
     }

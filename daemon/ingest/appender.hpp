@@ -59,6 +59,8 @@ class Appender {
   void gather(SpoolWrite write);
   void merge(SpoolWrite small);
   void schedule();
+  bool is_pressing() const;
+  void end_turn();
   void hand_over();
   void finish();
   void conclude(SpoolWrite& write);
@@ -78,6 +80,8 @@ class Appender {
   boost::unordered_flat_map<const Destination*, Pending> pending_;
   std::size_t gathered_from_sockets_ = 0;
   std::size_t gathered_from_requests_ = 0;
+  std::size_t gathered_by_last_turn_ = 0;  // From requests.
+  std::size_t awaited_syncs_ = 0;
   Instant last_hand_over_;
   Timer end_of_turn_;
   Timer end_of_gathering_;
