@@ -91,8 +91,9 @@ bool try_databases(const Config& config) {
       all_good = all_good && good;
     }
   }
-  if (!config.database_template.empty())
+  if (!config.database_template.empty()) {
     fmt::print("# \"*\": not verified, because requests name its databases\n");
+  }
   return all_good;
 }
 

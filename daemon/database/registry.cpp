@@ -47,8 +47,9 @@ void DatabaseRegistry::apply(const Config& config, Change change) {
   for (const RegistryPlan::Replicas& replicas : change.databases) {
     Group& group = activate(replicas, change.opened);
     const auto old = before.find(group.name);
-    if (old != before.end() && old->second.replicas == group.replicas)
+    if (old != before.end() && old->second.replicas == group.replicas) {
       group.destination = old->second.destination;
+    }
     if (!group.template_policy()) by_upstream_name_.emplace(replicas.front().config.upstream_name, &group);
   }
   const std::scoped_lock lock(mutex_);

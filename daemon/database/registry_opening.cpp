@@ -42,8 +42,9 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::find(const std::string&
     if (honours_policy(*database->config(), policy)) return database;
     return cannot_honour(name, policy);
   }
-  if (template_.empty())
+  if (template_.empty()) {
     return Refusal{RefusalKind::unknown_name, fmt::format("database not found: \"{}\"", name)};
+  }
 
   const std::string own_policy = template_policy_for(policy);
   const std::string full_name = with_policy(name, own_policy);
@@ -61,8 +62,9 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::find(const std::string&
   const auto lacks_policies = [](const DatabaseConfig& it) {
     return it.connection.api == Api::victoriametrics;
   };
-  if (!own_policy.empty() && std::ranges::any_of(template_, lacks_policies))
+  if (!own_policy.empty() && std::ranges::any_of(template_, lacks_policies)) {
     return cannot_honour(name, policy);
+  }
   return std::nullopt;
 }
 
@@ -106,8 +108,9 @@ void DatabaseRegistry::open(const std::string& name, const std::string& policy,
 
     const auto work = [this, opening] {
       try {
-        for (const auto& [spool, database] : std::exchange(opening->to_close, {}))
+        for (const auto& [spool, database] : std::exchange(opening->to_close, {})) {
           disk_.close(spool, *database);
+        }
         for (const DatabaseSpec& spec : opening->to_open) {
           if (auto new_name = disk_.set_aside_foreign_lines(spec)) opening->set_aside.push_back(*new_name);
           opening->opened[spec.config.name] = disk_.open_for_template(spec);
@@ -128,8 +131,9 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::begin_opening(Opening& 
   for (const DatabaseSpec& spec : opening.replicas) {
     const auto place = entries_.find(spec.config.name);
     const Entry* paused = place == entries_.end() ? nullptr : &place->second;
-    if (paused != nullptr && !paused->usage.on_disk && !spec.config.spool.on_disk)
+    if (paused != nullptr && !paused->usage.on_disk && !spec.config.spool.on_disk) {
       continue;  // It is resumed.
+    }
     if (paused != nullptr &&
         (paused->is_leased() || (!paused->usage.on_disk && paused->database->stats().lines_pending > 0))) {
       return Refusal{RefusalKind::unavailable,

@@ -109,8 +109,10 @@ bool RegistryPlan::is_left_for_template(const Replicas& replicas) const {
     const auto is_in_the_way = [&](const DatabaseConfig& listed) {
       return listed.answers_to(wanted.name) || listed.answers_to(wanted.name_for_senders());
     };
-    if (std::ranges::any_of(config_.databases, is_in_the_way) || !StateDirectory::fits_in_a_path(wanted.name))
+    if (std::ranges::any_of(config_.databases, is_in_the_way) ||
+        !StateDirectory::fits_in_a_path(wanted.name)) {
       return false;
+    }
     const auto found = spools_.find(wanted.name);
     if (found == spools_.end()) continue;
     const auto& [owner, database, is_active] = found->second;

@@ -16,8 +16,9 @@ using Row = std::tuple<LineNumber, LineNumber, std::uint64_t, std::int64_t, std:
 void save_sent_ahead(Storage& spool, std::span<const SentAhead> batches) {
   if (batches.empty()) return;
   std::vector<Row> rows;
-  for (const auto& [lines, bytes, span] : batches)
+  for (const auto& [lines, bytes, span] : batches) {
     rows.emplace_back(lines.first, lines.end, bytes, span.earliest, span.latest);
+  }
   const std::string json = to_text(rows) + '\n';
   spool.open(sent_ahead_name, Storage::Access::write)->write(0, std::to_string(checksum(json)) + '\n' + json);
 }

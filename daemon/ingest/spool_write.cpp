@@ -24,8 +24,9 @@ std::error_code write_replica(Queue& queue, RecordBuffer& records, Appends& appe
 
 std::error_code write_part(const SpoolWrite::Part& part, Appends& appends) {
   for (const auto& replica : part.database->replicas()) {
-    if (const std::error_code refusal = write_replica(replica->queue(), *part.records, appends))
+    if (const std::error_code refusal = write_replica(replica->queue(), *part.records, appends)) {
       return refusal;
+    }
   }
   return {};
 }

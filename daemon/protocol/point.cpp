@@ -10,8 +10,9 @@ namespace {
 // No name in a clean line ends in a backslash, so one before a delimiter always escapes it.
 std::string_view take_name(std::string_view& text, char delimiter) {
   std::size_t end = text.find(delimiter);
-  while (end != std::string_view::npos && end > 0 && text[end - 1] == '\\')
+  while (end != std::string_view::npos && end > 0 && text[end - 1] == '\\') {
     end = text.find(delimiter, end + 1);
+  }
   const std::string_view name = text.substr(0, end);
   text.remove_prefix(std::min(name.size() + 1, text.size()));
   return name;
@@ -80,8 +81,9 @@ bool Point::has_unsigned_field() const {
 std::int64_t Point::time() const {
   std::uint64_t value = 0;
   std::size_t at = line_.size();
-  for (std::uint64_t unit = 1; at > 0 && is_digit(line_[at - 1]); unit *= 10)
+  for (std::uint64_t unit = 1; at > 0 && is_digit(line_[at - 1]); unit *= 10) {
     value += (line_[--at] - '0') * unit;
+  }
   return static_cast<std::int64_t>(at > 0 && line_[at - 1] == '-' ? -value : value);
 }
 

@@ -26,8 +26,9 @@ Queue::Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Rep
       line_clock_(clocks_.wall(), clocks_.steady()) {
   stats_.lines_recovered = account_.pending();
   is_down_ = account_.pending() > 0;
-  if (log_.position_was_lost())
+  if (log_.position_was_lost()) {
     spdlog::warn("{}: the spool's position is lost; all that it holds is sent", name_);
+  }
   configure(config);
   commit(account_.head());
   update_room(Lock(mutex_));
@@ -100,8 +101,9 @@ void Queue::write_failed(const std::system_error& error) {
   disk_failed_at_ = clocks_.steady();
   const LineNumber droppable = error.code() == std::errc::no_space_on_device ? droppable_before() : 0;
   lock.unlock();
-  if (is_news)
+  if (is_news) {
     spdlog::error("{}: {}. Input waits or is refused until the disk takes it again", name_, error.what());
+  }
   if (droppable > 0) log_.drop_oldest(log_.extent().bytes * 7 / 8, droppable);
   follow_log();
   update_room(Lock(mutex_));

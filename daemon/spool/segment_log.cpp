@@ -108,8 +108,9 @@ std::uint64_t SegmentLog::droppable_bytes(LineNumber end) const {
   const std::scoped_lock lock(mutex_);
   std::uint64_t bytes = 0;
   const auto closed_end = segments_.end() - (newest_is_open_ ? 1 : 0);
-  for (auto oldest = segments_.begin(); oldest != closed_end && oldest->end <= end; ++oldest)
+  for (auto oldest = segments_.begin(); oldest != closed_end && oldest->end <= end; ++oldest) {
     bytes += oldest->bytes;
+  }
   return bytes;
 }
 

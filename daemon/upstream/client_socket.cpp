@@ -33,8 +33,9 @@ void ClientSocket::connect(const ServerUrl& peer, OnStep done) {
   resolver->async_resolve(peer.host, std::to_string(peer.port), Tcp::resolver::numeric_service,
                           [self = shared_from_this(), resolver, done = std::move(done)](
                               Error error, const Tcp::resolver::results_type& found) {
-                            if (error || found.empty() || self->closed_)
+                            if (error || found.empty() || self->closed_) {
                               return done("cannot connect: " + error.message());
+                            }
                             self->try_addresses({found.begin(), found.end()}, done);
                           });
 }
@@ -46,8 +47,9 @@ void ClientSocket::try_addresses(std::vector<Tcp::endpoint> addresses, OnStep do
   socket_.close(ignored);
   socket_.open(address.protocol(), ignored);
   socket_.set_option(Tcp::no_delay(true), ignored);
-  if (address.address().is_loopback())
+  if (address.address().is_loopback()) {
     socket_.set_option(Tcp::socket::send_buffer_size(loopback_buffer_bytes), ignored);
+  }
 
   connect_deadline_.set(Clock::now() + connect_timeout);
   socket_.async_connect(

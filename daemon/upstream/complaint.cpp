@@ -52,8 +52,9 @@ Cause conflict(std::string_view measurement, std::string_view column, std::strin
   skip_prefix(type, "iox::column_type::");
   skip_prefix(type, "field::");
   for (const auto& [name, value] : type_names) {
-    if (type.starts_with(name))
+    if (type.starts_with(name)) {
       return TypeConflict{escape_measurement(measurement), escape_tag(column), value};
+    }
   }
   return {};
 }
@@ -99,8 +100,9 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
 
 Cause read_cause(std::string_view words) {
   if (Cause cause = read_conflict(words); !std::holds_alternative<std::monostate>(cause)) return cause;
-  if (const auto it = between<1>(words, {"minimum acceptable timestamp is "}))
+  if (const auto it = between<1>(words, {"minimum acceptable timestamp is "})) {
     return TooOld{parse_time((*it)[0])};
+  }
   if (contains(words, "beyond retention") || contains(words, "outside retention")) return TooOld{};
   if (const auto it = between<3>(words, {"max-values-per-tag limit", " tag=\"", "\" value="})) {
     return TooManySeries{escape_tag((*it)[1])};
@@ -121,8 +123,9 @@ std::optional<std::uint64_t> read_count(std::string_view message, std::string_vi
   constexpr std::string_view label = " dropped=";
   const std::size_t at = message.rfind(label);
   // InfluxDB does not count the lines that it quotes.
-  if (at == std::string_view::npos || contains(message, "partial write: unable to parse"))
+  if (at == std::string_view::npos || contains(message, "partial write: unable to parse")) {
     return std::nullopt;
+  }
   return leading_number(message.substr(at + label.size()));
 }
 

@@ -47,8 +47,9 @@ void add_listed_lines(std::string_view message, Details& details) {
     entry.remove_prefix(digits.size());
     skip_prefix(entry, " (1-based)");
     const auto number = to_integer<std::uint64_t>(digits);
-    if (!number || !skip_prefix(entry, ":") || (!details.empty() && *number <= details.rbegin()->first))
+    if (!number || !skip_prefix(entry, ":") || (!details.empty() && *number <= details.rbegin()->first)) {
       continue;
+    }
     entry = shorten(entry, detail_bytes);
     details[*number] = trim(take_until(entry, '\n'));
   }
@@ -77,8 +78,9 @@ std::vector<NamedLine> name_by_numbers(const ParsedJson& body, std::string_view 
   // Where the lines are no longer at hand, it still matters that some were named.
   const std::size_t sent = details.empty() || lines.empty() ? SIZE_MAX : split_lines(lines).size();
   for (const auto& [number, detail] : details) {
-    if (number >= 1 && number <= sent)
+    if (number >= 1 && number <= sent) {
       named.push_back({number - 1, std::string(shorten(detail, detail_bytes))});
+    }
   }
   return named;
 }

@@ -20,8 +20,9 @@ void ReturnWatch::try_next_peer() {
   if (callbacks_.empty()) return peers_.clear();
   std::make_shared<ClientSocket>(loop_)->connect(peers_.front(),
                                                  [weak = weak_from_this()](const std::string& failure) {
-                                                   if (const auto self = weak.lock())
+                                                   if (const auto self = weak.lock()) {
                                                      self->tried(failure.empty());
+                                                   }
                                                  });
 }
 

@@ -22,8 +22,9 @@ std::size_t sockets_for_one_server() {
 std::shared_ptr<Upstream> Servers::find(const ConnectionConfig& connection) {
   std::weak_ptr<Server>& known = servers_[connection.name];
   std::shared_ptr<Server> server = known.lock();
-  if (!server || !server->serves(connection))
+  if (!server || !server->serves(connection)) {
     known = server = std::make_shared<Server>(loop_, worker_, connection);
+  }
   return server;
 }
 

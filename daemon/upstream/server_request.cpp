@@ -200,8 +200,9 @@ void ServerRequest::creation_answered(const Response& response) {
 
 ClientSocket::OnStep ServerRequest::then(void (ServerRequest::*next)()) {
   return [this, self = shared_from_this(), socket = link_.socket, next](const std::string& failure) {
-    if (socket == link_.socket)
+    if (socket == link_.socket) {
       failure.empty() ? (this->*next)() : node_failed(Outcome::unavailable, failure);
+    }
   };
 }
 

@@ -155,8 +155,9 @@ void BatchWriter::configure(Settings config, Instant now) {
   schedule_.set_policy(config_->flush, now);
   lanes_.configure(*config_);
   server_.request_size.configure(config_->max_batch_bytes);
-  if (stats_.state == WriterState::misconfigured || has_moved)
+  if (stats_.state == WriterState::misconfigured || has_moved) {
     schedule_.cut_delay_short();  // This may be the cure.
+  }
 }
 
 void BatchWriter::stop(Instant deadline) {

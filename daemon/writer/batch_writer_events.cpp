@@ -75,8 +75,9 @@ void BatchWriter::head_answered(Batch& head, const Answer& answer, Instant now) 
     if (!schedule_.has_retry_left()) delivery.give_up(Reason::retries_exhausted, answer);
     end_attempt(head, {step, answer, Schedule::Cost::one_retry});
   } else {
-    if (step == Step::misconfigured && !config_->hold_when_misconfigured)
+    if (step == Step::misconfigured && !config_->hold_when_misconfigured) {
       delivery.give_up(Reason::rejected, answer);
+    }
     end_attempt(head, {step, answer});
   }
 }

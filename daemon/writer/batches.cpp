@@ -134,8 +134,9 @@ void Batches::distrust_all() {
 std::vector<SentAhead> Batches::sent_ahead() const {
   std::vector<SentAhead> sent;
   for (const auto& [end, batch] : batches_) {
-    if (batch.is_delivered() && batch.footprint)
+    if (batch.is_delivered() && batch.footprint) {
       sent.push_back({batch.lines, batch.total_bytes, batch.footprint->span});
+    }
   }
   return sent;
 }

@@ -104,8 +104,9 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
     case Outcome::overloaded:
       server_->request_size.overloaded(body_.size());
       // If it cannot be the size that makes the server hang up, it may be a line.
-      if (answer.status == 0 && (body_.size() <= RequestSize::small || search_.part().size() == 1))
+      if (answer.status == 0 && (body_.size() <= RequestSize::small || search_.part().size() == 1)) {
         return crashed(answer, text);
+      }
       return wait(answer);
     case Outcome::unavailable:
     case Outcome::misconfigured:

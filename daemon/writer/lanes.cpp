@@ -53,8 +53,9 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose_fresh(const View& view) {
   if (lines.empty()) return Wait{.tail = tail + 1};
   const unsigned limit = concurrency_.limit();
   const bool is_full = lines.size() >= view.full_batch_lines;
-  if (fresh_in_flight_ >= (is_full ? std::max(limit / 2, 1U) : 1) || in_flight_ >= concurrency_.most())
+  if (fresh_in_flight_ >= (is_full ? std::max(limit / 2, 1U) : 1) || in_flight_ >= concurrency_.most()) {
     return Wait{};
+  }
 
   Instant due = is_full ? view.now : fresh_.last_taken() + fresh_interval_;
   if (in_flight_ >= limit) due = std::max(due, others_sent_at_ + fresh_patience);
@@ -107,8 +108,9 @@ void Lanes::answered(const Batch& batch, Outcome outcome, std::uint64_t lines, c
   const std::chrono::duration<double> took = std::max<Clock::duration>(view.now - batch.sent_at, 1us);
   const bool server_took_it = outcome == Outcome::written || outcome == Outcome::refused;
   const bool is_full = lines >= view.full_batch_lines / 2;
-  if (server_took_it && is_full)
+  if (server_took_it && is_full) {
     fresh_.measured(concurrency_.limit() * static_cast<double>(lines) / took.count());
+  }
   if (!server_took_it && in_flight_ == 0) fresh_.server_failed(view.backlog.tail);
 
   if (outcome != Outcome::written) {

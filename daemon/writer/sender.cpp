@@ -202,8 +202,9 @@ void Sender::answered(LineNumber batch, Instant sent_at, const Answer& answer) {
     request_stats_.last_error = {with_.clocks.wall(), answer.status, answer.message};
   } else {
     request_stats_.last_success = with_.clocks.wall();
-    if (std::exchange(complained_of_, std::nullopt))
+    if (std::exchange(complained_of_, std::nullopt)) {
       spdlog::info("{}: delivering again", writer_.config()->name);
+    }
   }
   writer_.answered(batch, answer, situation());
 }
@@ -259,8 +260,9 @@ void Sender::on_worker(Executor& worker, std::function<void()> work,
     loop.post([job = std::move(job)] {
       Sender& self = *job->self;
       self.handle([&] {
-        if (job->failure)
+        if (job->failure) {
           self.request_stats_.last_error = {self.with_.clocks.wall(), 0, job->failure->message};
+        }
         std::exchange(job->done, nullptr)(job->failure ? &*job->failure : nullptr);
         job->work = nullptr;
       });

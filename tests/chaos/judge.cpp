@@ -117,8 +117,9 @@ Verdict Judge::conclude() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [stretch, count] : receipts_) find_losses(stretch, count);
   for (std::size_t source = 0; source < sources.size(); ++source) review(source);
-  for (const std::string_view database : {lossy_database, paired_database})
+  for (const std::string_view database : {lossy_database, paired_database}) {
     review_expiry(std::string(database));
+  }
   return verdict_;
 }
 

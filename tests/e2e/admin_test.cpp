@@ -59,8 +59,9 @@ TEST_CASE_FIXTURE(Troubled, "an upstream outage makes the daemon neither unhealt
 TEST_CASE_FIXTURE(Troubled, "status shows the trouble, and no control byte reaches a terminal") {
   const Finished status = daemon.command({"status"});
   CHECK(status.exit_code == 0);
-  for (const char* part : {"metrics", "private-answer", "private-line"})
+  for (const char* part : {"metrics", "private-answer", "private-line"}) {
     CHECK(status.output == Containing{part});
+  }
   CHECK(status.output + daemon.log() != Containing{"\x1b[31m"});
 }
 

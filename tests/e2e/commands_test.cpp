@@ -37,8 +37,9 @@ TEST_CASE("a bad configuration exits with 2 and reports every fault, at a check 
                       Relay{.url = upstream.url(), .database = "batch_sise: 1, jitter_ms: soon"}.yaml());
   for (const Finished& finished : {daemon.command({"check"}), daemon.command()}) {
     CHECK(finished.exit_code == 2);
-    for (const char* part : {"spillway.yaml:7", "batch_size", "jitter_ms"})
+    for (const char* part : {"spillway.yaml:7", "batch_size", "jitter_ms"}) {
       CHECK(finished.errors == Containing{part});
+    }
   }
   CHECK(run_spillway({"check", "--config", daemon.path("absent.yaml")}).exit_code == 2);
 }

@@ -18,8 +18,9 @@ std::string good_line(std::size_t number) {
 struct Incident {
   explicit Incident(Environment limits = {}) : influx({"metrics"}, std::move(limits)) {
     influx.query("ALTER RETENTION POLICY autogen ON metrics DURATION 2d SHARD DURATION 1d");
-    for (std::size_t number = 0; number < 10; ++number)
+    for (std::size_t number = 0; number < 10; ++number) {
       write(fmt::format("m,host=h{} w=1i {}", number, recent_time(0)));
+    }
   }
 
   void write(const std::string& line) const {
@@ -98,8 +99,9 @@ TEST_CASE("new series that look like the others are counted exactly, and every o
 
 TEST_CASE("type conflicts in 20 measurements cost exactly themselves" * doctest::test_suite("heavy")) {
   Incident incident;
-  for (int index = 0; index < 20; ++index)
+  for (int index = 0; index < 20; ++index) {
     incident.write(fmt::format("typed{} v=1i {}", index, recent_time(0)));
+  }
   incident.check_letters(incident.send(100'000, 100, [](std::size_t n) {
     return fmt::format("typed{} v=0.5 {}", n / 100 % 20, recent_time(n));
   }));

@@ -97,8 +97,9 @@ TEST_CASE(
   for (const std::size_t at_a_time : {100, 5000}) {
     const auto disk = memory_storage();
     DeadLetters letters(borrow(*disk));
-    for (std::size_t done = 0; done < 20'000; done += at_a_time)
+    for (std::size_t done = 0; done < 20'000; done += at_a_time) {
       bury_many(letters, at_a_time, Kind::refused, 12_MiB);
+    }
     CHECK(disk->list().front().name == "0000000001.jsonl");
     DeadLetters restarted(borrow(*disk));
     CHECK(restarted.counts().lines == 20'000);

@@ -54,8 +54,9 @@ TEST_CASE("a cursor goes on, and back, when its segment is packed under it") {
     REQUIRE(cursor.seek(1500) != nullptr);
     if (released) cursor.release();
     REQUIRE(log.pack_one(0));
-    for (const LineNumber line : {1510, 2990, 0, 20, 10})
+    for (const LineNumber line : {1510, 2990, 0, 20, 10}) {
       CHECK(cursor.seek(line)->lines == lines_numbered(line, line + 10));
+    }
   }
 }
 

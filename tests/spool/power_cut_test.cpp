@@ -20,8 +20,9 @@ void check_recovery(Storage& disk, const Promises& promised) {
   REQUIRE(position.committed >= promised.synced.committed);
 
   const auto lines = waiting_lines(log);
-  for (LineNumber line = promised.delivered; line < promised.synced.tail; ++line)
+  for (LineNumber line = promised.delivered; line < promised.synced.tail; ++line) {
     REQUIRE(lines.contains(line));
+  }
   for (const auto& [number, text] : lines) REQUIRE(text == line_numbered(number));
 
   append(log, 2, small_segment);

@@ -165,8 +165,9 @@ TEST_CASE("lines that come after the files were removed or replaced are read, al
     LogCursor cursor = cursor_of(log);
     REQUIRE(cursor.seek(60) != nullptr);
 
-    for (const auto& [name, bytes] : disk->list())
+    for (const auto& [name, bytes] : disk->list()) {
       replaced ? overwrite(*disk, name, "?") : disk->remove(name);
+    }
     append(log, 2, 200);
     REQUIRE(cursor.seek(62) != nullptr);
     CHECK(cursor.seek(62)->lines == lines_numbered(62, 64));

@@ -65,8 +65,9 @@ void TlsSocket::say_goodbye() const {
 
 void TlsSocket::send(std::string_view data) const {
   std::size_t size = 0;
-  if (SSL_write_ex(session_.get(), data.data(), data.size(), &size) != 1)
+  if (SSL_write_ex(session_.get(), data.data(), data.size(), &size) != 1) {
     throw std::runtime_error("SSL_write failed");
+  }
   socket_.send(take_output());
 }
 

@@ -74,8 +74,9 @@ struct Picky {
       REQUIRE(refused.lines.front() >= settled);
       REQUIRE(refused.lines.back() < settlement.end);
       rejected += refused.count();
-      for (const LineNumber line : refused.lines.numbers())
+      for (const LineNumber line : refused.lines.numbers()) {
         (refused.unsure_count ? unsure : dead).insert(line);
+      }
     }
     settled = settlement.end;
   }

@@ -83,8 +83,9 @@ TEST_CASE("a crowded server gets nearly what the best fixed number of requests w
     const std::string name = model.name;
     CAPTURE(name);
     Millis best_per_batch = Millis::max();
-    for (int crowd = 1; crowd <= model.most; ++crowd)
+    for (int crowd = 1; crowd <= model.most; ++crowd) {
       best_per_batch = std::min(best_per_batch, 100 * model.latency(crowd) / crowd);
+    }
 
     Distant rig;
     rig.timing = [&] {
@@ -170,8 +171,9 @@ TEST_CASE(
     std::map<std::int64_t, std::string> stored;
     rig.server = [&](std::string_view body) {
       const auto luck = random() % 60;
-      for (const std::string_view line : split_lines(luck == 0 ? "" : body))
+      for (const std::string_view line : split_lines(luck == 0 ? "" : body)) {
         stored[Point(line).time()] = line;
+      }
       return luck < 2 ? unavailable : written;
     };
     std::set<LineNumber> delivered;

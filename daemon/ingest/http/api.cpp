@@ -105,8 +105,9 @@ Call understand(const RequestHead& head, const ListenerConfig& config) {
   }
   std::optional<Grant> grant = Grant::of(head, parameters, config);
   if (!grant) return Reply::error(401, "authorization failed");
-  if (!api)
+  if (!api) {
     return QueryRequest{std::move(*grant), std::string(parameters["q"]), std::string(parameters["db"])};
+  }
   if (head.method != "POST") return Reply::error(405, "a write must be a POST");
   return understand_write(*api, std::move(*grant), parameters, config);
 }
@@ -120,8 +121,9 @@ Statement understand_query(const QueryRequest& request, std::string_view form) {
     return Reply::error(400, "spillway only takes writes; send queries to the database itself");
   }
   // An export spells out the default policy.
-  if (words.size() == 3 || are_keywords(words.subspan(3), {"WITH", "NAME", "autogen"}))
+  if (words.size() == 3 || are_keywords(words.subspan(3), {"WITH", "NAME", "autogen"})) {
     return CreateDatabase{words[2]};
+  }
   return Reply::error(400,
                       "spillway takes only a plain CREATE DATABASE; send this one to the database itself");
 }

@@ -32,10 +32,12 @@ FoundTargets default_targets(const std::string& policy, Targets defaults) {
 std::optional<FoundTargets> TargetFinder::find(WriteRequest& request) const {
   if (request.is_bucket && !registry_.configured(request.database)) split_bucket(request);
   const std::string& policy = request.retention_policy;
-  if (request.database.empty() && router_.defaults().empty())
+  if (request.database.empty() && router_.defaults().empty()) {
     return Reply::error(400, "database is required");
-  if (request.database.empty() || is_shared_upstream_name(request))
+  }
+  if (request.database.empty() || is_shared_upstream_name(request)) {
     return default_targets(policy, defaults_in_reach());
+  }
   if (!may_name(request.database, policy)) return forbidden();
   std::optional<DatabaseRegistry::Found> found = registry_.find(request.database, policy);
   if (!found) return std::nullopt;

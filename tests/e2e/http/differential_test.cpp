@@ -18,8 +18,9 @@ class UntidyLines {
     std::string body = pick({"", "", "\\ x", "\\,x", "=x", "é"});
     for (std::size_t tag = below(4); tag-- > 0;) body += fmt::format(",{}{}={}", key(), tag, tag_value());
     body += pick({" ", " ", " ", "  "});
-    for (std::size_t field = below(3); field > 0; --field)
+    for (std::size_t field = below(3); field > 0; --field) {
       body += fmt::format("f{}{}={},", key(), field, value());
+    }
     body += "v=" + value();
     if (below(3) == 0) {
       body.replace(below(body.size() + 1), below(2),

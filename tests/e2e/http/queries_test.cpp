@@ -38,8 +38,9 @@ TEST_CASE("a database that a client or the configuration asks for is created on 
 TEST_CASE("lines wait if the server will not create their database, and a check creates nothing") {
   FakeUpstream upstream;
   upstream.answer_with([](const Request& request) {
-    if (request.target.starts_with("/query"))
+    if (request.target.starts_with("/query")) {
       return Answer{.status = 403, .body = R"({"error":"requires admin"})"};
+    }
     return Answer{.status = 404, .body = R"({"error":"database not found: \"metrics\""})"};
   });
   const Daemon daemon(over_http({.url = upstream.url(), .database = "create_database: true"}));

@@ -22,8 +22,9 @@ TEST_CASE("bad lines get a partial write that names them, and the rest is delive
   CHECK(response.status == 400);
   for (const char* part : {"broken v= 2", "worse"}) CHECK(response.body == Containing{part});
   // Clients of v1 and v3 read the first, and those of v2 the second.
-  for (const char* key : {"error", "message"})
+  for (const char* key : {"error", "message"}) {
     CHECK(Json(response.body)[key].text() == Containing{"partial write"});
+  }
 
   CHECK(upstream.wait_for_lines(2) == Lines{"a v=1 1", "c v=3 3"});
   CHECK(daemon.listener("lines_skipped/invalid") == 2);

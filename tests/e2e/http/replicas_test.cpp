@@ -258,8 +258,9 @@ TEST_CASE_FIXTURE(Pair, "no database can take the name of a replica") {
   daemon.configure(yaml(both_servers + ", metrics@east: {connection: west}"));
   CHECK(daemon.command({"check"}).errors == Containing{"cannot share a name"});
   start(both_servers + ", '*': {connection: [west, east]}");
-  for (const std::string name : {"metrics@east", "new@west"})
+  for (const std::string name : {"metrics@east", "new@west"}) {
     CHECK(post(daemon, "/write?db=" + name, "m v=1 1").status == 400);
+  }
 }
 
 }  // namespace

@@ -57,8 +57,9 @@ TEST_CASE("a listener with several databases copies to all, whichever of them a 
   write(daemon, sync_target, "a v=1 1");
   write(daemon, "/write?sync=true", "b v=2 2");
   write(daemon, "/write?db=other&sync=true", "c v=3 3");
-  for (const char* name : {"metrics", "copy"})
+  for (const char* name : {"metrics", "copy"}) {
     CHECK(lines_for(upstream, name) == Lines{"a v=1 1", "b v=2 2"});
+  }
   CHECK(lines_for(upstream, "other") == Lines{"c v=3 3"});
 }
 

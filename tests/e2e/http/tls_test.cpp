@@ -14,8 +14,9 @@ namespace spillway::test {
 namespace {
 
 Relay over_tls(Relay relay, const std::string& more_tls_keys = {}) {
-  if (!relay.listen.starts_with("https") && !relay.listen.starts_with("tls"))
+  if (!relay.listen.starts_with("https") && !relay.listen.starts_with("tls")) {
     relay.listen = "tls://127.0.0.1:0";
+  }
   relay.listener =
       fmt::format("tls: {{{}, {}}}, {}", certificates().keys_of("server"), more_tls_keys, relay.listener);
   return relay;

@@ -65,8 +65,9 @@ TEST_CASE_FIXTURE(Teams,
     }
   }
   CHECK(answers.size() == 1);
-  for (const std::string name : {"team_b", "absent"})
+  for (const std::string name : {"team_b", "absent"}) {
     CHECK(status("alpha", "/query?q=CREATE+DATABASE+" + name) == 403);
+  }
   CHECK(daemon.listener("lines_received") == 0);
   CHECK(daemon.stats()["databases"].items().size() == databases);
 
