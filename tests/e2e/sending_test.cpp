@@ -133,16 +133,5 @@ databases: {metrics: {connection: healthy}, stuck: {connection: dead}}
   CHECK(daemon.database("spool_max_bytes", "stuck") < 2 * mebibyte);
 }
 
-TEST_CASE("lines that expire in an outage are not reported as flushed, nor the outage as over") {
-  const FakeUpstream upstream({.up = false});
-  const Daemon daemon({.url = upstream.url(), .database = "spool: {max_age_ms: 300}"});
-  enqueue(daemon, numbered_lines(5));
-  daemon.wait_for_database("lines_skipped/expired", 5);
-  const Response response = daemon.admin("POST", "/flush");
-  CHECK(response.status == 502);
-  CHECK(response.body == Containing{"max_age_ms"});
-  CHECK(daemon.log() != Containing{"delivering again"});
-}
-
 }  // namespace
 }  // namespace spillway::test

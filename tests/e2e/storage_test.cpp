@@ -18,8 +18,8 @@ std::size_t open_files_below(Daemon& daemon, const std::string& directory) {
 
 TEST_CASE("lines that come after the state directory was removed all arrive") {
   const FakeUpstream upstream;
-  const Daemon daemon({.url = upstream.url(), .database = "spool: {max_bytes: 1MiB}"});
-  enqueue(daemon, numbered_lines(20'000));
+  const Daemon daemon({.url = upstream.url()});
+  enqueue(daemon, numbered_lines(1000));
   drain(daemon);
   wait_until("the state directory to go", [&] {
     std::error_code written_meanwhile;
@@ -27,9 +27,10 @@ TEST_CASE("lines that come after the state directory was removed all arrive") {
     return !written_meanwhile;
   });
 
-  enqueue(daemon, numbered_lines(40'000, 20'001));
-  daemon.wait_for_database("lines_delivered", 60'000);
-  CHECK(without_repeats(upstream.lines()).size() == 60'000);
+  enqueue(daemon, numbered_lines(40'000, 1001));
+  drain(daemon);
+  CHECK(daemon.database("lines_delivered") == 41'000);
+  CHECK(without_repeats(upstream.lines()).size() == 41'000);
 }
 
 TEST_CASE("lines whose files were removed count as corrupt, and later ones arrive") {
