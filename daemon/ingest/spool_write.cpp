@@ -59,7 +59,7 @@ const Destination* store_parts(SpoolWrite& write) {
   // Memory cannot refuse. The loop appends to those queues too, so none is held while a disk works.
   for (std::size_t index = 0; index < appends.size(); ++index) {
     SpoolWrite::Part& part = write.parts[index];
-    if (appends[index].empty()) write_part(part, appends[index]);
+    if (appends[index].empty()) std::ignore = write_part(part, appends[index]);
     publish_part(part, std::move(appends[index]));
   }
   for (const auto& [counters, lines] : write.counts) counters->add(lines);

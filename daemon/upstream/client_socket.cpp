@@ -20,7 +20,7 @@ constexpr int loopback_buffer_bytes = 128 << 10;
 ClientSocket::ClientSocket(Loop& loop)
     : socket_(loop.context()), connect_deadline_(loop, [this] {
         Error ignored;
-        socket_.cancel(ignored);
+        std::ignore = socket_.cancel(ignored);
       }) {}
 
 void ClientSocket::connect(const ServerUrl& peer, OnStep done) {
@@ -44,11 +44,11 @@ void ClientSocket::try_addresses(std::vector<Tcp::endpoint> addresses, OnStep do
   const Tcp::endpoint address = addresses.front();
   addresses.erase(addresses.begin());
   Error ignored;  // Whatever goes wrong here, connecting fails too, and says why.
-  socket_.close(ignored);
-  socket_.open(address.protocol(), ignored);
-  socket_.set_option(Tcp::no_delay(true), ignored);
+  std::ignore = socket_.close(ignored);
+  std::ignore = socket_.open(address.protocol(), ignored);
+  std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
   if (address.address().is_loopback()) {
-    socket_.set_option(Tcp::socket::send_buffer_size(loopback_buffer_bytes), ignored);
+    std::ignore = socket_.set_option(Tcp::socket::send_buffer_size(loopback_buffer_bytes), ignored);
   }
 
   connect_deadline_.set(Clock::now() + connect_timeout);
@@ -104,8 +104,10 @@ void ClientSocket::close() {
   closed_ = true;
   Error ignored;
   // Else the kernel would go on sending a body that has been given up, and the link would carry it twice.
-  if (socket_.is_open() && bytes_in_transit() > 0) socket_.set_option(Tcp::socket::linger(true, 0), ignored);
-  socket_.close(ignored);
+  if (socket_.is_open() && bytes_in_transit() > 0) {
+    std::ignore = socket_.set_option(Tcp::socket::linger(true, 0), ignored);
+  }
+  std::ignore = socket_.close(ignored);
 }
 
 }  // namespace spillway

@@ -67,11 +67,13 @@ void Server::refresh_files(const ConnectionConfig& connection, std::function<voi
 
   awaiting_files_.push_back(std::move(done));
   if (tls_ && !patience_.is_set()) patience_.set(now + patience_for_files);
-  if (!secret_is_due && !tls_is_due) return;
   if (tls_is_due) check_tls_at_ = now + connection_.max_age;
-  worker_.post([&loop = loop_, weak = weak_from_this(), secret = secret_is_due ? secret : Secret(),
-                tls = tls_is_due ? std::optional(tls_.value_or(TlsContext())) : std::nullopt,
-                files = connection_.tls] {
+  if (secret_is_due || tls_is_due) read_files(secret_is_due ? secret : Secret(), tls_is_due);
+}
+
+void Server::read_files(const Secret& secret, bool with_tls) {
+  const auto tls = with_tls ? std::optional(tls_.value_or(TlsContext())) : std::nullopt;
+  worker_.post([&loop = loop_, weak = weak_from_this(), secret, tls, files = connection_.tls] {
     if (secret) secret.refresh();
     loop.post([weak, renewed = tls ? std::optional(tls->renewed(files)) : std::nullopt] {
       const auto self = weak.lock();

@@ -24,6 +24,7 @@ class Server final : public Upstream, public std::enable_shared_from_this<Server
 
   // Has a worker read the files of secrets and certificates if that is due, and then calls back.
   void refresh_files(const ConnectionConfig& connection, std::function<void()> done);
+  void read_files(const Secret& secret, bool with_tls);
   void wake_readers();
   std::size_t node_in_use();
   void node_failed(std::size_t node);

@@ -103,26 +103,33 @@ action::Any BatchWriter::next_load(const Situation& situation) {
 
   const Batch* const head = find_head(backlog);
   const bool head_is_busy = head != nullptr && head->state != State::waiting;
-  Instant timer = Instant::max();
+  Schedule::Verdict verdict = Schedule::Idle{};
   if (!head_is_busy && head_turn_ == HeadTurn::not_due) {
-    const Schedule::Verdict verdict =
-        schedule_.next(situation.now, {backlog.lines, backlog.urgent || !batches_.empty()});
-    if (std::holds_alternative<Schedule::Finished>(verdict)) return wind_down();
-    if (const auto* wait = std::get_if<Schedule::WaitUntil>(&verdict)) timer = wait->time;
-    if (std::holds_alternative<Schedule::Send>(verdict)) {
-      head_turn_ = schedule_.is_retrying() ? HeadTurn::due_with_care : HeadTurn::due;
-      if (schedule_.is_retrying() && head != nullptr) ++stats_.total_retries;
-      if (!schedule_.is_retrying()) stats_.state = WriterState::sending;
-    }
+    verdict = schedule_.next(situation.now, {backlog.lines, backlog.urgent || !batches_.empty()});
   }
+  if (std::holds_alternative<Schedule::Finished>(verdict)) return wind_down();
+  if (std::holds_alternative<Schedule::Send>(verdict)) begin_attempt(head);
 
   Lanes::Head standing = head_is_busy ? Lanes::Head::busy : Lanes::Head::not_due;
   if (schedule_.is_retrying()) standing = Lanes::Head::failing;
   if (head_turn_ != HeadTurn::not_due && !head_is_busy) standing = Lanes::Head::due;
-  auto choice = lanes_.choose(view(situation), standing);
+  const auto choice = lanes_.choose(view(situation), standing);
   if (const auto* lines = std::get_if<Lanes::Choice>(&choice)) return load(*lines, situation);
-  std::get<action::Wait>(choice).time = std::min(std::get<action::Wait>(choice).time, timer);
-  return std::get<action::Wait>(choice);
+  action::Wait wait = std::get<action::Wait>(choice);
+  if (const auto* timer = std::get_if<Schedule::WaitUntil>(&verdict)) {
+    wait.time = std::min(wait.time, timer->time);
+  }
+  return wait;
+}
+
+void BatchWriter::begin_attempt(const Batch* head) {
+  if (schedule_.is_retrying()) {
+    head_turn_ = HeadTurn::due_with_care;
+    stats_.total_retries += head != nullptr ? 1 : 0;
+  } else {
+    head_turn_ = HeadTurn::due;
+    stats_.state = WriterState::sending;
+  }
 }
 
 // No new request may start.

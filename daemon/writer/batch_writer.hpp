@@ -67,6 +67,7 @@ class BatchWriter {
   void notice_lost_lines(const Queue::Backlog& backlog);
   std::optional<action::Any> next_settlement(const Situation& situation);
   action::Any next_load(const Situation& situation);
+  void begin_attempt(const Batch* head);
   action::Any wind_down() const;
   action::Any load(Lanes::Choice choice, const Situation& situation);
 
