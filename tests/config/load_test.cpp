@@ -59,7 +59,8 @@ TEST_CASE("HOSTNAME need not be exported") {
 }
 
 TEST_CASE("all faults are reported at once, each with file, line and key") {
-  CHECK(faults_of(R"(listeners:
+  CHECK(
+      faults_of(R"(listeners:
   - listen: 127.0.0.1:8094
     database: metrcs
 connections:
@@ -71,7 +72,8 @@ databases:
     flush_intervall_ms: 5
     no_sync: [1]
     connection: other
-)") == R"(f.yaml:2: listeners[0].listen: must start with tcp://, tls://, udp://, unix://, unixgram://, http:// or https://
+)") ==
+      R"(f.yaml:2: listeners[0].listen: must start with tcp://, tls://, udp://, unix://, unixgram://, http:// or https://
 f.yaml:3: listeners[0].database: there is no database named "metrcs"; did you mean metrics?
 f.yaml:5: connections.main.url: cannot hold credentials; use the keys username and password
 f.yaml:5: connections.main.api: must be one of v1, v2, v3, victoriametrics, not "v4"
