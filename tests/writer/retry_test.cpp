@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(Rig, "Retry-After wins only when it is longer") {
 
 TEST_CASE_FIXTURE(Rig, "Retry-After also holds for a request that gave up its text for want of memory") {
   const auto held = buffers->try_take({"other", 16_MiB});
-  buffers->await({"other", 16_MiB}, [](auto) {});
+  buffers->await({"other", 16_MiB}, [](const auto&) {});
   answer_with({.outcome = Outcome::overloaded, .status = 429, .retry_after = 5s});
   add(10);
   run_for(6s);

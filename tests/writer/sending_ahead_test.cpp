@@ -148,52 +148,63 @@ TEST_CASE_FIXTURE(Distant, "only a line that an older one may have overwritten i
   }
 }
 
-TEST_CASE(
-    "property: however requests overlap, fail and expire, no older value ends on top of a delivered one") {
-  int most_in_flight = 0;
-  for (unsigned seed = 0; seed < 24; ++seed) {
-    CAPTURE(seed);
-    std::mt19937 random(seed);
-    Distant rig;
-    if (seed % 3 == 0) rig.config.spool = {.max_bytes = 8_KiB, .drop_oldest = true};
-    if (seed % 4 == 0) rig.buffers = std::make_shared<BufferPool>(0);
-    const std::uint64_t reach = seed % 2 == 0 ? 40 : 4000;
-    std::vector<std::string> lines;
-    rig.make_line = [&](LineNumber number) {
+/// Lines that rewrite one another's points, and a server that commits them in any order and sometimes fails.
+struct Rewrites : Distant {
+  explicit Rewrites(unsigned seed) : random(seed) {
+    if (seed % 3 == 0) config.spool = {.max_bytes = 8_KiB, .drop_oldest = true};
+    if (seed % 4 == 0) buffers = std::make_shared<BufferPool>(0);
+    make_line = [this, reach = seed % 2 == 0 ? 40U : 4000U](LineNumber number) {
       const std::uint64_t point = number + random() % reach;
       return lines.emplace_back(
           fmt::format("m,{} n={:04}i {}\n", random() % 2 == 0 ? "a=1,b=2" : "b=2,a=1", number, point));
     };
-    rig.timing = [&] {
+    timing = [this] {
       const Millis latency(400 + random() % 100);
       return Rig::Timing{Millis(random() % latency.count()), latency};
     };
-    std::map<std::int64_t, std::string> stored;
-    rig.server = [&](std::string_view body) {
+    server = [this](std::string_view body) {
       const auto luck = random() % 60;
       for (const std::string_view line : split_lines(luck == 0 ? "" : body)) {
         stored[Point(line).time()] = line;
       }
       return luck < 2 ? unavailable : written;
     };
-    std::set<LineNumber> delivered;
+  }
+
+  void write_in_bursts() {
     for (int step = 0; step < 40; ++step) {
       for (auto count = step == 0 ? 600 : random() % 30; count > 0; --count) {
-        rig.add(1, [&, number = rig.added](const Fate& fate) {
+        add(1, [this, number = added](const Fate& fate) {
           if (!fate.reason) delivered.insert(number);
         });
       }
-      rig.run_for(Millis(random() % 800));
+      run_for(Millis(random() % 800));
     }
+  }
+
+  [[nodiscard]] bool is_stale(LineNumber line) const {
+    const auto number_of = [](std::string_view text) { return text.substr(text.find(" n="), 7); };
+    return number_of(stored.at(Point(lines[line]).time())) < number_of(lines[line]);
+  }
+
+  std::mt19937 random;
+  std::vector<std::string> lines;
+  std::map<std::int64_t, std::string> stored;
+  std::set<LineNumber> delivered;
+};
+
+TEST_CASE(
+    "property: however requests overlap, fail and expire, no older value ends on top of a delivered one") {
+  int most_in_flight = 0;
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    Rewrites rig(seed);
+    rig.write_in_bursts();
     rig.run_for(1h);
 
     REQUIRE(rig.stats().lines_pending == 0);
-    REQUIRE(rig.stats().lines_delivered == delivered.size());
-    const auto number_of = [](std::string_view line) { return line.substr(line.find(" n="), 7); };
-    const auto is_stale = [&](LineNumber line) {
-      return number_of(stored.at(Point(lines[line]).time())) < number_of(lines[line]);
-    };
-    REQUIRE(std::ranges::none_of(delivered, is_stale));
+    REQUIRE(rig.stats().lines_delivered == rig.delivered.size());
+    REQUIRE(std::ranges::none_of(rig.delivered, [&](LineNumber line) { return rig.is_stale(line); }));
     most_in_flight = std::max(most_in_flight, rig.most_in_flight);
   }
   CHECK(most_in_flight > 4);

@@ -38,7 +38,7 @@ TEST_CASE("appending, writing, syncing and reading the counters at once keeps th
   Reporter reporter(100, 1h);
   Threads threads;
   const auto queue = std::make_shared<Queue>(config, memory_storage(), reporter);
-  const auto server = std::make_shared<OrderlyServer>(threads.sender);
+  auto server = std::make_shared<OrderlyServer>(threads.sender);
   const auto settings = std::make_shared<DatabaseConfig>(config);
   const auto sender = std::make_shared<Sender>(
       settings,

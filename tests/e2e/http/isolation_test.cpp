@@ -26,11 +26,12 @@ databases: {{{}}}
 void send_datagrams(const Daemon& daemon, const Lines& lines) {
   const Socket sender = daemon.connect(1);
   std::int64_t bytes = daemon.listener("bytes_received", 1);
-  for (std::size_t sent = 0; sent < lines.size();) {
-    sender.send(lines[sent]);
-    bytes += std::ssize(lines[sent]);
-    if (++sent % 200 == 0 || sent == lines.size()) daemon.wait_for_listener("bytes_received", bytes, 1);
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    sender.send(lines[line]);
+    bytes += std::ssize(lines[line]);
+    if (line % 200 == 0) daemon.wait_for_listener("bytes_received", bytes, 1);
   }
+  daemon.wait_for_listener("bytes_received", bytes, 1);
 }
 
 void fill_pipe(const std::string& path) {
@@ -152,8 +153,8 @@ TEST_CASE("others are served while a small request inflates to 16 million bad li
           doctest::test_suite("heavy")) {
   const FakeUpstream upstream;
   const Daemon daemon(with_socket_listener(upstream.url(), "udp://127.0.0.1:0", "metrics: {}"));
-  std::string lines(32'000'000, '\n');
-  for (std::size_t at = 0; at < lines.size(); at += 2) lines[at] = 'x';
+  std::string lines;
+  for (int count = 0; count < 16'000'000; ++count) lines += "x\n";
   const std::string body = gzip(lines);
   HttpConnection flood(daemon.address());
   flood.send(request_head(write_target,
