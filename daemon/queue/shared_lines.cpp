@@ -1,5 +1,7 @@
 #include "queue/shared_lines.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include <algorithm>
