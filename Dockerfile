@@ -6,7 +6,7 @@ WORKDIR /src
 COPY dev .
 RUN ./dev deps && apt-get install -y --no-install-recommends ca-certificates
 COPY . .
-RUN cmake -S . -B /build -G Ninja && cmake --build /build
+RUN cmake -S . -B /build -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 && cmake --build /build
 RUN packaging/collect-runtime /build/spillway /image \
  && install -d -o 65532 -g 65532 /image/var/lib/spillway
 
