@@ -1,10 +1,9 @@
 #include "queue/shared_lines.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 
