@@ -98,20 +98,18 @@ class Rig : public Upstream, public Executor {
     REQUIRE(requests.size() < 100'000);
     requests.push_back({elapsed, std::string(upload.lines)});
     most_in_flight = std::max(most_in_flight, ++in_flight);
-    const auto finish = [this, callback = std::make_shared<std::function<void(Answer)>>(upload.on_answer)](
-                            const Answer& answer) {
-      if (!*callback) return;
-      --in_flight;
-      std::exchange(*callback, nullptr)(answer);
-    };
+    const auto callback = std::make_shared<OnAnswer>(upload.on_answer);
     const Timing times = timing();
     events_.emplace(elapsed + times.commit, [=, this, lines = requests.back().body] {
       const Answer answer = server(lines);
       if (answer.outcome == Outcome::written) accepted += lines;
       stats();
-      events_.emplace(elapsed + times.answer - times.commit, [=] { finish(answer); });
+      events_.emplace(elapsed + times.answer - times.commit, [=, this] { finish(*callback, answer); });
     });
-    return [=, this] { post([=] { finish(unavailable); }); };
+    // Weak, because the sender keeps this, and the callback keeps the sender.
+    return [this, weak = std::weak_ptr(callback)] {
+      if (const auto waiting = weak.lock()) post([=, this] { finish(*waiting, unavailable); });
+    };
   }
 
   DatabaseConfig config{.name = "db", .flush = {.batch_size = 10}};
@@ -135,6 +133,14 @@ class Rig : public Upstream, public Executor {
   std::shared_ptr<Sender> writer;
 
  private:
+  using OnAnswer = std::function<void(Answer)>;
+
+  void finish(OnAnswer& callback, const Answer& answer) {
+    if (!callback) return;
+    --in_flight;
+    std::exchange(callback, nullptr)(answer);
+  }
+
   void set_alarm(Instant time, const std::function<void()>& ring) {
     const Millis when = std::chrono::ceil<Millis>(std::max(time, Instant(elapsed)).time_since_epoch());
     events_.emplace(when, [this, ring, setting = ++alarm_setting_] {
