@@ -13,17 +13,21 @@ enum class Reason {
   too_long,
   truncated,
   filtered,
+  edit_failed,
   buffer_full,
   rejected,
   retries_exhausted,
   expired,
   corrupt,
+  series_limit,
+  purged,
 };
 
 inline constexpr std::array listener_reasons{Reason::invalid, Reason::too_long, Reason::truncated,
-                                             Reason::filtered};
+                                             Reason::filtered, Reason::edit_failed};
 inline constexpr std::array database_reasons{Reason::buffer_full, Reason::rejected, Reason::retries_exhausted,
-                                             Reason::expired, Reason::corrupt};
+                                             Reason::expired,     Reason::corrupt,  Reason::series_limit,
+                                             Reason::purged};
 
 template <class Value>
 struct ByReason : std::array<Value, listener_reasons.size() + database_reasons.size()> {
@@ -33,9 +37,9 @@ struct ByReason : std::array<Value, listener_reasons.size() + database_reasons.s
   }
 };
 
-inline constexpr ByReason<std::string_view> reason_names{{"invalid", "too_long", "truncated", "filtered",
-                                                          "buffer_full", "rejected", "retries_exhausted",
-                                                          "expired", "corrupt"}};
+inline constexpr ByReason<std::string_view> reason_names{
+    {"invalid", "too_long", "truncated", "filtered", "edit_failed", "buffer_full", "rejected",
+     "retries_exhausted", "expired", "corrupt", "series_limit", "purged"}};
 
 using SkipCounts = ByReason<std::uint64_t>;
 
