@@ -13,6 +13,13 @@ struct AdminReply {
   static AdminReply error(int status, std::string_view message);
 };
 
+// Ends a call with an error.
+struct RefusedCall : std::runtime_error {
+  RefusedCall(int http_status, const std::string& message) : runtime_error(message), status(http_status) {}
+
+  int status;
+};
+
 // Both block until the outcome is known; a flush, until the stop at most.
 AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
                            const std::atomic<bool>& stop);

@@ -1,9 +1,10 @@
 #include "admin/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <httplib.h>
 
 #include "admin/actions.hpp"
+#include "admin/places.hpp"
 #include "base/authorization.hpp"
 #include "base/posix.hpp"
 #include "base/socket_file.hpp"
@@ -15,8 +16,8 @@ using httplib::Request;
 using httplib::Response;
 
 // cpp-httplib holds a thread for each connection, so slow calls and silent clients must leave some free.
-constexpr std::size_t threads = 5;
-constexpr int max_slow_calls = 3;
+constexpr int max_actions = 3;
+constexpr std::size_t threads = max_actions + 2;
 constexpr Millis client_time = 1s;
 
 void answer(Response& response, const AdminReply& reply) {
@@ -117,75 +118,102 @@ class AdminServer::Server {
     return carries_token(request.get_header_value("Authorization"), token.reveal());
   }
 
-  void handle(const Request& request, Response& response) {
-    const std::string& path = request.path;
-    const bool is_action = path == "/flush" || path == "/replay";
-    if (is_action ? request.method != "POST" : request.method != "GET" && request.method != "HEAD") {
-      answer(response, AdminReply::error(405, is_action ? "use POST" : "use GET"));
-    } else if (is_action) {
-      answer(response, act(request));
-    } else if (path == "/stats") {
-      stats(request, response);
-    } else if (path == "/metrics") {
-      response.set_content(prometheus_text(daemon_.snapshot()), "text/plain; version=0.0.4; charset=utf-8");
-    } else if (path == "/healthz") {
-      const std::string_view stuck = daemon_.stuck_loop();
-      answer_probe(response, stuck.empty() ? "" : fmt::format("the {} loop has stopped turning", stuck));
-    } else if (path == "/readyz") {
-      answer_probe(response, daemon_.is_ready() ? "" : "stopping");
-    } else {
-      answer(response, AdminReply::error(404, "try /stats, /metrics, /healthz, /readyz, /flush or /replay"));
+  struct Endpoint {
+    std::string_view method;
+    std::string_view path;
+    void (Server::*serve)(const Request&, Response&);
+    // If set, it is for trusted callers, and each call takes one of these places until it has been answered.
+    Places Server::* places = nullptr;
+  };
+
+  static std::span<const Endpoint> endpoints() {
+    static constexpr auto table = std::to_array<Endpoint>({
+        {"GET", "/stats", &Server::stats},
+        {"GET", "/metrics", &Server::metrics},
+        {"GET", "/healthz", &Server::healthz},
+        {"GET", "/readyz", &Server::readyz},
+        {"POST", "/flush", &Server::flush, &Server::actions_},
+        {"POST", "/replay", &Server::replay, &Server::actions_},
+    });
+    return table;
+  }
+
+  static const Endpoint& endpoint_for(const Request& request) {
+    const auto endpoint = std::ranges::find(endpoints(), request.path, &Endpoint::path);
+    if (endpoint == endpoints().end()) {
+      std::vector<std::string_view> paths(endpoints().size());
+      std::ranges::transform(endpoints(), paths.begin(), &Endpoint::path);
+      throw RefusedCall(404, fmt::format("try one of {}", fmt::join(paths, ", ")));
     }
-    if (response.status < 0) response.status = 200;
+    if (endpoint->method != (request.method == "HEAD" ? "GET" : request.method)) {
+      throw RefusedCall(405, fmt::format("use {}", endpoint->method));
+    }
+    return *endpoint;
   }
 
-  static AdminReply unknown(const std::string& database) {
-    return AdminReply::error(404, fmt::format("there is no database named \"{}\"", database));
+  void handle(const Request& request, Response& response) try {
+    const Endpoint& endpoint = endpoint_for(request);
+    Places::Place place;
+    if (endpoint.places != nullptr) {
+      if (!is_trusted(request)) throw RefusedCall(403, "only for local callers, or with the admin token");
+      place = (this->*endpoint.places).take();
+      if (!place) throw RefusedCall(429, "too many calls of this kind are under way");
+    }
+    response.status = 200;
+    (this->*endpoint.serve)(request, response);
+    // A streamed body is written after this returns. The response keeps its releaser until that is over.
+    response.content_provider_resource_releaser_ = [place](bool /*succeeded*/) {};
+  } catch (const RefusedCall& refusal) {
+    answer(response, AdminReply::error(refusal.status, refusal.what()));
   }
 
-  std::vector<std::shared_ptr<Database>> databases_named(const std::string& name) const {
+  // One, or its replicas.
+  std::vector<std::shared_ptr<Database>> databases_named_in(const Request& request) const {
+    const std::string name = request.get_param_value("database");
     std::vector<std::shared_ptr<Database>> databases = daemon_.databases();
     std::erase_if(databases, [&](const auto& database) { return !database->config()->answers_to(name); });
+    if (databases.empty()) throw RefusedCall(404, fmt::format("there is no database named \"{}\"", name));
     return databases;
   }
 
   void stats(const Request& request, Response& response) {
     Snapshot snapshot = daemon_.snapshot();
     if (request.has_param("database")) {
-      const std::string name = request.get_param_value("database");
-      const auto wanted = databases_named(name);
+      const auto wanted = databases_named_in(request);
       std::erase_if(snapshot.databases, [&](const auto& database) {
         return std::ranges::count(wanted, database.first, &Database::name) == 0;
       });
-      if (snapshot.databases.empty()) return answer(response, unknown(name));
     }
     response.set_content(stats_json(snapshot, is_trusted(request)), "application/json");
   }
 
-  AdminReply act(const Request& request) {
-    if (!is_trusted(request)) {
-      return AdminReply::error(403, "only for local callers, or with the admin token");
-    }
-    std::vector<std::shared_ptr<Database>> databases = daemon_.databases();
-    if (request.has_param("database") || request.path == "/replay") {
-      const std::string name = request.get_param_value("database");
-      databases = databases_named(name);
-      if (databases.empty()) return unknown(name);
-    }
-    AdminReply reply = AdminReply::error(429, "too many flushes and replays are under way");
-    if (++slow_calls_ <= max_slow_calls) {
-      reply =
-          request.path == "/flush" ? flush_databases(databases, closing_) : replay_dead_letters(databases);
-    }
-    --slow_calls_;
-    return reply;
+  void metrics(const Request& /*request*/, Response& response) {
+    response.set_content(prometheus_text(daemon_.snapshot()), "text/plain; version=0.0.4; charset=utf-8");
+  }
+
+  void healthz(const Request& /*request*/, Response& response) {
+    const std::string_view stuck = daemon_.stuck_loop();
+    answer_probe(response, stuck.empty() ? "" : fmt::format("the {} loop has stopped turning", stuck));
+  }
+
+  void readyz(const Request& /*request*/, Response& response) {
+    answer_probe(response, daemon_.is_ready() ? "" : "stopping");
+  }
+
+  void flush(const Request& request, Response& response) {
+    const auto databases = request.has_param("database") ? databases_named_in(request) : daemon_.databases();
+    answer(response, flush_databases(databases, closing_));
+  }
+
+  void replay(const Request& request, Response& response) {
+    answer(response, replay_dead_letters(databases_named_in(request)));
   }
 
   Address address_;
   const Daemon daemon_;
   std::mutex mutex_;  // Guards token_.
   Secret token_;
-  std::atomic<int> slow_calls_ = 0;
+  Places actions_{max_actions};
   std::atomic<bool> closing_ = false;
   std::atomic<bool> ended_ = false;
   std::optional<SocketFile> file_;

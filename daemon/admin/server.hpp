@@ -10,7 +10,7 @@ namespace spillway {
 
 class Database;
 
-// /stats, /metrics, /healthz, /readyz, /flush and /replay, on threads of their own.
+// Answers /stats and the other calls of the admin endpoint, on threads of its own.
 class AdminServer {
  public:
   // Called on those threads.
