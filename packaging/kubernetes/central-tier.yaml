@@ -93,7 +93,7 @@ spec:
             matchLabels: {app: spillway-central}
       containers:
         - name: spillway
-          image: registry.example.com/spillway:0.1.0
+          image: registry.example.com/spillway:0.2.0
           ports:
             - {name: https, containerPort: 8187}
             - {name: admin, containerPort: 8095}

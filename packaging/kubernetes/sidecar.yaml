@@ -54,7 +54,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       initContainers:
         - name: spillway
-          image: registry.example.com/spillway:0.1.0
+          image: registry.example.com/spillway:0.2.0
           restartPolicy: Always
           env:
             - name: POD_NAME
