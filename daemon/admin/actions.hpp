@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <span>
 
 #include "database/database.hpp"
@@ -19,6 +20,15 @@ struct RefusedCall : std::runtime_error {
 
   int status;
 };
+
+// Gives `begin` a callback, which any thread may call, and blocks until that has the result.
+template <class Result>
+Result await_callback(const auto& begin) {
+  const auto promise = std::make_shared<std::promise<Result>>();
+  std::future<Result> future = promise->get_future();
+  begin([promise](const Result& result) { promise->set_value(result); });
+  return future.get();
+}
 
 // Both block until the outcome is known; a flush, until the stop at most.
 AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,

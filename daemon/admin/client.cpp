@@ -15,7 +15,7 @@ std::string host_to_call(const Address& listen) {
 }  // namespace
 
 AdminResponse call_admin(const AdminConfig& admin, const std::string& method, const std::string& target,
-                         Millis timeout) {
+                         Millis timeout, std::string body) {
   const std::string host = host_to_call(admin.listen);
   httplib::ClientImpl client(host, admin.listen.port);
   if (admin.listen.is_unix()) client.set_address_family(AF_UNIX);
@@ -26,11 +26,15 @@ AdminResponse call_admin(const AdminConfig& admin, const std::string& method, co
   httplib::Request request;
   request.method = method;
   request.path = target;
+  request.body = std::move(body);
   if (admin.listen.is_unix() || is_loopback(host)) request.set_header("Host", "localhost");
   if (admin.token) request.set_header("Authorization", "Bearer " + admin.token.reveal());
   const httplib::Result result = client.send(request);
   if (result) return {result->status, result->body};
-  throw std::runtime_error(
+  if (result.error() == httplib::Error::Read || result.error() == httplib::Error::Write) {
+    throw std::runtime_error(fmt::format("spillway at {} did not answer the call", admin.listen.text()));
+  }
+  throw NoDaemon(
       fmt::format("no spillway answers at {}. Start it, or give this command the same --config as the daemon",
                   admin.listen.text()));
 }

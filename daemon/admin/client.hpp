@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "config/config.hpp"
 
 namespace spillway {
@@ -9,8 +11,13 @@ struct AdminResponse {
   std::string body;
 };
 
-// Calls a running daemon on this machine. Throws std::runtime_error if none answers.
+// Nothing listens at the address, so the call has had no effect.
+struct NoDaemon : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+// Calls a running daemon on this machine. Throws NoDaemon, or std::runtime_error if the call breaks off.
 AdminResponse call_admin(const AdminConfig& admin, const std::string& method, const std::string& target,
-                         Millis timeout);
+                         Millis timeout, std::string body = {});
 
 }  // namespace spillway

@@ -134,6 +134,7 @@ class AdminServer::Server {
         {"GET", "/readyz", &Server::readyz},
         {"POST", "/flush", &Server::flush, &Server::actions_},
         {"POST", "/replay", &Server::replay, &Server::actions_},
+        {"POST", "/reload", &Server::reload, &Server::actions_},
     });
     return table;
   }
@@ -207,6 +208,14 @@ class AdminServer::Server {
 
   void replay(const Request& request, Response& response) {
     answer(response, replay_dead_letters(databases_named_in(request)));
+  }
+
+  // It waits even if this server is closing, since the reload itself may have moved the endpoint.
+  void reload(const Request& /*request*/, Response& response) {
+    if (const auto refusal = await_callback<std::optional<std::string>>(daemon_.reload)) {
+      throw RefusedCall(409, *refusal);
+    }
+    answer(response, {.json = R"({"reloaded":true})"});
   }
 
   Address address_;

@@ -13,10 +13,14 @@ class Database;
 // Answers /stats and the other calls of the admin endpoint, on threads of its own.
 class AdminServer {
  public:
+  // Hears the cause if the file was refused.
+  using ReloadCaller = std::function<void(const std::optional<std::string>&)>;
+
   // Called on those threads.
   struct Daemon {
     std::function<Snapshot()> snapshot;
     std::function<std::vector<std::shared_ptr<Database>>()> databases;
+    std::function<void(const ReloadCaller&)> reload;
     std::function<bool()> is_ready;
     std::function<std::string_view()> stuck_loop;  // Its name. Empty if all of them turn.
   };

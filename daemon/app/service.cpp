@@ -109,7 +109,7 @@ void Service::apply(Change change) {
 
 void Service::on_signal(int signal) {
   if (signal == SIGHUP) {
-    if (!std::exchange(reload_is_queued_, true)) tasks_.add([this] { return begin_reload(); });
+    queue_reload();
     return;
   }
   if (std::exchange(is_stopping_, true)) {
@@ -119,42 +119,60 @@ void Service::on_signal(int signal) {
   }
   spdlog::info("stopping{}", linger_ > 0ms ? fmt::format(" in {} ms", linger_.count()) : "");
   supervisor_.stopping();
-  linger_ > 0ms ? end_of_linger_.set(Clock::now() + linger_) : stop();
+  if (linger_ == 0ms) return stop();
+  end_of_linger_.set(Clock::now() + linger_);
+}
+
+Service::Reload& Service::queue_reload() {
+  if (!queued_reload_) {
+    queued_reload_ = std::make_shared<Reload>();
+    tasks_.add([this] { return begin_reload(); });
+  }
+  return *queued_reload_;
 }
 
 SerialTasks::Steps Service::begin_reload() {
-  reload_is_queued_ = false;
-  if (is_stopping_) return {};
+  const std::shared_ptr<Reload> reload = std::exchange(queued_reload_, nullptr);
+  if (is_stopping_) {
+    finish_reload(*reload);
+    return {};
+  }
   supervisor_.reloading();
-  const auto change = std::make_shared<Change>();
-  const auto error = std::make_shared<std::optional<std::string>>();
-  change->listeners = listeners_.begin_change();
-  const auto work = [this, change, error] {
+  reload->change.listeners = listeners_.begin_change();
+  const auto work = [this, reload] {
     try {
-      change->config = parse_config(find_config(config_path_));
-      prepare(*change);
+      reload->change.config = parse_config(find_config(config_path_));
+      prepare(reload->change);
     } catch (const std::runtime_error& failure) {
-      *error = failure.what();
-      *change = {};  // Closing what was opened may block too.
+      reload->refusal = failure.what();
+      reload->change = {};  // Closing what was opened may block too.
     }
   };
-  return {work, [this, change, error] { finish_reload(std::move(*change), *error); }};
+  return {work, [this, reload] { finish_reload(*reload); }};
 }
 
-void Service::finish_reload(Change change, const std::optional<std::string>& error) {
-  if (is_stopping_) return;
-  if (error) {
-    for (std::string_view faults = *error; !faults.empty();) {
+void Service::finish_reload(Reload& reload) {
+  if (is_stopping_) {
+    reload.refusal = "spillway is stopping";
+  } else {
+    if (!reload.refusal) apply(std::move(reload.change));
+    record_reload(reload.refusal);
+  }
+  for (const AdminServer::ReloadCaller& caller : reload.callers) caller(reload.refusal);
+}
+
+void Service::record_reload(const std::optional<std::string>& refusal) {
+  if (refusal) {
+    for (std::string_view faults = *refusal; !faults.empty();) {
       spdlog::error("reload refused, nothing has changed: {}", take_until(faults, '\n'));
     }
   } else {
-    apply(std::move(change));
     spdlog::info("reloaded");
   }
   supervisor_.ready();
   const std::scoped_lock lock(reloads_mutex_);
-  ++(error ? reloads_.failed : reloads_.succeeded);
-  reloads_.last_error = error ? std::optional(Failure{WallClock::now(), 0, *error}) : std::nullopt;
+  ++(refusal ? reloads_.failed : reloads_.succeeded);
+  reloads_.last_error = refusal ? std::optional(Failure{WallClock::now(), 0, *refusal}) : std::nullopt;
 }
 
 void Service::stop() {
@@ -178,6 +196,10 @@ void Service::retire_admin() {
 AdminServer::Daemon Service::admin_view() {
   return {.snapshot = [this] { return snapshot(); },
           .databases = [this] { return registry_.active(); },
+          .reload =
+              [this](const AdminServer::ReloadCaller& caller) {
+                loop_.post([this, caller] { queue_reload().callers.push_back(caller); });
+              },
           .is_ready = [this] { return is_ready_.load(); },
           .stuck_loop = [this]() -> std::string_view {
             if (!ingest_pulse_.is_beating()) return "ingest";

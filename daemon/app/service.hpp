@@ -28,14 +28,23 @@ class Service {
     DatabaseRegistry::Change databases;
   };
 
+  // One reading of the file. All who ask before it has begun share it.
+  struct Reload {
+    Change change;
+    std::optional<std::string> refusal;  // One fault to a line.
+    std::vector<AdminServer::ReloadCaller> callers;
+  };
+
   void lock_state_directory(const Config& config);
   // Does all that can fail or block, and changes nothing that runs.
   void prepare(Change& change);
   void apply(Change change);
 
   void on_signal(int signal);
+  Reload& queue_reload();
   SerialTasks::Steps begin_reload();
-  void finish_reload(Change change, const std::optional<std::string>& error);
+  void finish_reload(Reload& reload);
+  void record_reload(const std::optional<std::string>& refusal);
   void stop();
   void retire_admin();
 
@@ -62,7 +71,7 @@ class Service {
   Appender appender_;
   ListenerSet listeners_;
 
-  bool reload_is_queued_ = false;
+  std::shared_ptr<Reload> queued_reload_;
   bool is_stopping_ = false;
   Timer end_of_linger_;
   std::optional<Shutdown> shutdown_;

@@ -9,6 +9,7 @@ namespace spillway::cli {
 
 struct Options {
   std::filesystem::path config;
+  std::string admin;
   std::string database;
   std::vector<std::string> files;
   std::string precision = "unset";
@@ -22,6 +23,7 @@ int check(const Options& options);
 int lint(const Options& options);
 int status(const Options& options);
 int health(const Options& options);
+int reload(const Options& options);
 int flush(const Options& options);
 int replay(const Options& options);
 int spool(const Options& options);

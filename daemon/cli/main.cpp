@@ -40,6 +40,9 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
   linting->add_flag("--dump", options.dump, "Print the good lines, cleaned and stamped");
   add("status", status, "Show rates, backlog, errors and recent skips of the running daemon");
   add("health", health, "Exit with 0 if the running daemon is alive");
+  add("reload", reload, "Have the running daemon read its configuration again")
+      ->add_option("--admin", options.admin, "Where its admin endpoint is now, if the file moves it")
+      ->type_name("ADDRESS");
   add("flush", flush, "Have the running daemon send what waits")
       ->add_option("DATABASE", options.database, "Default: all");
   add("replay", replay, "Have the running daemon queue a database's dead letters again")
@@ -67,7 +70,11 @@ int dispatch(int argc, char** argv) {
   const auto report = [&](std::string_view lines) {
     while (!lines.empty()) {
       const std::string_view line = take_until(lines, '\n');
-      command == run ? spdlog::error("{}", line) : fmt::print(stderr, "{}\n", printable(line));
+      if (command == run) {
+        spdlog::error("{}", line);
+      } else {
+        fmt::print(stderr, "{}\n", printable(line));
+      }
     }
   };
   try {

@@ -2,25 +2,39 @@
 
 #include <fmt/core.h>
 
-#include "admin/client.hpp"
+#include <thread>
+
 #include "base/text.hpp"
 #include "config/load.hpp"
 
 namespace spillway::cli {
+namespace {
+
+constexpr Millis reading_timeout = 5s;
+constexpr Millis action_timeout = 1h;  // A flush takes as long as its backlog.
+
+}  // namespace
+
+AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, const std::string& body) {
+  for (;; std::this_thread::sleep_for(50ms)) {
+    AdminResponse response = call_admin(admin, "POST", target, action_timeout, body);
+    if (response.status != 429) return response;
+  }
+}
+
+std::string error_in(const AdminResponse& response) {
+  const std::string error(string_member(parse_leniently(response.body), "error"));
+  return error.empty() ? fmt::format("the daemon answered {}", response.status) : error;
+}
 
 RemoteAnswer ask_daemon(const Options& options, const std::string& method, const std::string& path) {
   const std::string query = options.database.empty() ? "" : "?database=" + percent_encode(options.database);
-  const Millis timeout = method == "GET" ? Millis(5s) : Millis(1h);  // A flush takes as long as its backlog.
-  const auto [status, body] =
-      call_admin(parse_whereabouts(find_config(options.config)).admin, method, path + query, timeout);
-  RemoteAnswer answer{status == 200, parse_leniently(body)};
-  if (answer.good ||
-      (answer.json.is_object() && (answer.json.size() > 1 || !answer.json.contains("error")))) {
-    return answer;
-  }
-  const std::string_view error = string_member(answer.json, "error");
-  throw std::runtime_error(error.empty() ? fmt::format("the daemon answered {}", status)
-                                         : std::string(error));
+  const AdminResponse response = call_admin(parse_whereabouts(find_config(options.config)).admin, method,
+                                            path + query, method == "GET" ? reading_timeout : action_timeout);
+  RemoteAnswer answer{response.status == 200, parse_leniently(response.body)};
+  const bool has_findings = answer.json.is_object() && answer.json.size() > answer.json.count("error");
+  if (!answer.good && !has_findings) throw std::runtime_error(error_in(response));
+  return answer;
 }
 
 }  // namespace spillway::cli

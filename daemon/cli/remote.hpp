@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admin/client.hpp"
 #include "base/json.hpp"
 #include "base/time.hpp"
 #include "cli/commands.hpp"
@@ -10,6 +11,12 @@ struct RemoteAnswer {
   bool good = false;
   ParsedJson json;
 };
+
+// Waits for the outcome however long it takes, and for its turn if the daemon is busy with other calls.
+AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, const std::string& body = {});
+
+// What the daemon says in an answer that is an error.
+std::string error_in(const AdminResponse& response);
 
 // Calls the running daemon, about the options' database if they name one. Throws if it cannot be reached, or
 // answers with nothing but an error.
