@@ -4,6 +4,7 @@
 #include <httplib.h>
 
 #include "admin/actions.hpp"
+#include "admin/observer.hpp"
 #include "admin/places.hpp"
 #include "base/authorization.hpp"
 #include "base/posix.hpp"
@@ -74,7 +75,7 @@ class AdminServer::Server {
 
   void start() {
     thread_ = std::thread([this] {
-      http_.listen_after_bind();
+      serve();
       ended_ = true;
     });
   }
@@ -87,6 +88,11 @@ class AdminServer::Server {
   const Address& address() const { return address_; }
 
  private:
+  void serve() {
+    const std::jthread observing = observer_.keep_observing();
+    http_.listen_after_bind();
+  }
+
   void bind() {
     int listening = -1;
     http_.set_socket_options([&listening, is_unix = address_.is_unix()](int socket) {
@@ -178,7 +184,7 @@ class AdminServer::Server {
   }
 
   void stats(const Request& request, Response& response) {
-    Snapshot snapshot = daemon_.snapshot();
+    Snapshot snapshot = observer_.snapshot();
     if (request.has_param("database")) {
       const auto wanted = databases_named_in(request);
       std::erase_if(snapshot.databases, [&](const auto& database) {
@@ -220,6 +226,7 @@ class AdminServer::Server {
 
   Address address_;
   const Daemon daemon_;
+  Observer observer_{daemon_.snapshot};
   std::mutex mutex_;  // Guards token_.
   Secret token_;
   Places actions_{max_actions};

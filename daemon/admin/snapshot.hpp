@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "admin/trends.hpp"
 #include "ingest/stats.hpp"
 #include "ledger/reporter.hpp"
 #include "writer/stats.hpp"
@@ -24,6 +25,7 @@ struct Snapshot {
   ReloadStats reload;
   std::vector<std::string> unclaimed_spools;
   std::uint64_t log_lines_dropped = 0;
+  Trends trends;  // Added by the Observer.
 };
 
 // Without `with_text`, it leaves out the text of lines and of servers' messages.

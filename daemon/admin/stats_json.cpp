@@ -1,5 +1,5 @@
 #include "admin/counters.hpp"
-#include "admin/snapshot.hpp"
+#include "admin/diagnosis.hpp"
 #include "base/json.hpp"
 #include "generated/build_info.hpp"
 
@@ -78,13 +78,24 @@ Json describe(const LedgerStats& ledger, bool with_text) {
   return json;
 }
 
+Json describe(const Problem& problem, bool with_text) {
+  return {{"severity", name_of(severity_names, problem.severity)},
+          {"kind", problem.kind},
+          {"subject", problem.subject},
+          {"summary", problem.summary},
+          {"advice", problem.advice},
+          {"detail", with_text && !problem.detail.empty() ? Json(problem.detail) : Json()},
+          {"databases", problem.databases},
+          {"listeners", problem.listeners}};
+}
+
 }  // namespace
 
 std::string stats_json(const Snapshot& snapshot, bool with_text) {
-  Json json{{"version", version},
-            {"uptime_ms", snapshot.uptime.count()},
-            {"listeners", Json::array()},
-            {"databases", Json::object()}};
+  Json json{{"version", version},         {"uptime_ms", snapshot.uptime.count()},
+            {"trusted", with_text},       {"problems", Json::array()},
+            {"listeners", Json::array()}, {"databases", Json::object()}};
+  for (const Problem& problem : diagnose(snapshot)) json["problems"].push_back(describe(problem, with_text));
   for (const ListenerStats& listener : snapshot.listeners) json["listeners"].push_back(describe(listener));
   for (const auto& [name, database] : snapshot.databases) {
     json["databases"][name] = describe(database, with_text);
