@@ -3,6 +3,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${default_config}
 file(READ ${default_config} BUILT_IN_CONFIG)
 configure_file(build_info.hpp.in generated/build_info.hpp @ONLY)
 
+file(GLOB page_files CONFIGURE_DEPENDS admin/page/*.css admin/page/*.html admin/page/*.js admin/page/*.svg)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+foreach(file IN LISTS page_files)
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} content)
+  string(APPEND PAGE_FILES "    {\"${name}\", R\"page(${content})page\"},\n")
+endforeach()
+configure_file(admin/page_files.hpp.in generated/page_files.hpp @ONLY)
+
 # Each folder is a library, and names the folders below it, so a cycle between folders fails to link.
 function(add_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)

@@ -5,10 +5,12 @@
 
 #include "admin/actions.hpp"
 #include "admin/observer.hpp"
+#include "admin/page.hpp"
 #include "admin/places.hpp"
 #include "base/authorization.hpp"
 #include "base/posix.hpp"
 #include "base/socket_file.hpp"
+#include "base/text.hpp"
 
 namespace spillway {
 namespace {
@@ -39,6 +41,15 @@ bool is_local(const Request& request) {
          !request.has_header("Origin");
 }
 
+// Browsers offer Brotli, which cpp-httplib runs at its highest level: seconds for a large /stats. It has no
+// setting for that, but it reads this header only after the handler, and its request is not really const.
+void forgo_brotli(const Request& request) {
+  const bool takes_gzip = contains(request.get_header_value("Accept-Encoding"), "gzip");
+  httplib::Headers& headers = const_cast<Request&>(request).headers;
+  headers.erase("Accept-Encoding");
+  if (takes_gzip) headers.emplace("Accept-Encoding", "gzip");
+}
+
 }  // namespace
 
 class AdminServer::Server {
@@ -50,8 +61,10 @@ class AdminServer::Server {
     http_.set_read_timeout(client_time);
     http_.set_write_timeout(client_time);
     http_.set_tcp_nodelay(!listen.is_unix());
+    http_.set_default_headers({browser_headers.begin(), browser_headers.end()});
     // Answering before routing leaves any body unread, and lets a POST come without a Content-Length.
     http_.set_pre_routing_handler([this](const Request& request, Response& response) {
+      forgo_brotli(request);
       handle(request, response);
       return httplib::Server::HandlerResponse::Handled;
     });
@@ -134,6 +147,7 @@ class AdminServer::Server {
 
   static std::span<const Endpoint> endpoints() {
     static constexpr auto table = std::to_array<Endpoint>({
+        {"GET", "/", &Server::page},
         {"GET", "/stats", &Server::stats},
         {"GET", "/metrics", &Server::metrics},
         {"GET", "/healthz", &Server::healthz},
@@ -146,7 +160,8 @@ class AdminServer::Server {
   }
 
   static const Endpoint& endpoint_for(const Request& request) {
-    const auto endpoint = std::ranges::find(endpoints(), request.path, &Endpoint::path);
+    const std::string path = page_file_at(request.path) ? "/" : request.path;
+    const auto endpoint = std::ranges::find(endpoints(), path, &Endpoint::path);
     if (endpoint == endpoints().end()) {
       std::vector<std::string_view> paths(endpoints().size());
       std::ranges::transform(endpoints(), paths.begin(), &Endpoint::path);
@@ -181,6 +196,11 @@ class AdminServer::Server {
     std::erase_if(databases, [&](const auto& database) { return !database->config()->answers_to(name); });
     if (databases.empty()) throw RefusedCall(404, fmt::format("there is no database named \"{}\"", name));
     return databases;
+  }
+
+  void page(const Request& request, Response& response) {
+    const auto [type, content] = page_file_at(request.path).value();
+    response.set_content(std::string(content), std::string(type));
   }
 
   void stats(const Request& request, Response& response) {

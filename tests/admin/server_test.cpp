@@ -42,6 +42,20 @@ TEST_CASE_FIXTURE(Serving, "dropped log lines show in /stats, and as a counter i
                  "spillway_log_lines_dropped_total counter\nspillway_log_lines_dropped_total 7\n"));
 }
 
+TEST_CASE_FIXTURE(Serving, "the page's files are served by name, and every answer restrains a browser") {
+  CHECK(get("/").headers.at("content-type") == "text/html; charset=utf-8");
+  CHECK(get("/page/main.js").headers.at("content-type") == "text/javascript; charset=utf-8");
+  CHECK(get("/page/../server.cpp").status == 404);
+  for (const char* path : {"/", "/page/main.js", "/stats", "/missing"}) {
+    CHECK(get(path).headers.at("content-security-policy").starts_with("default-src 'none';"));
+    CHECK(get(path).headers.at("x-content-type-options") == "nosniff");
+  }
+}
+
+TEST_CASE_FIXTURE(Serving, "a browser gets gzip, though it would take Brotli") {
+  CHECK(get("/stats", {{"Accept-Encoding", "gzip, br"}}).headers.at("content-encoding") == "gzip");
+}
+
 TEST_CASE_FIXTURE(Serving, "a new token applies at once") {
   const test::Headers remote{{"Host", "metrics.example"}, {"Authorization", "Bearer sesame"}};
   CHECK_FALSE(contains(get("/stats", remote).body, "private"));
