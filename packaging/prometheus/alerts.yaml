@@ -3,10 +3,12 @@ groups:
     rules:
       # increase() misses a loss before a series' first sample, as after a power cut or in a new template
       # database. The second half of each of these two rules catches that.
+      # `purged` lines were dropped on purpose, by an operator.
       - alert: SpillwayLosingLines
         expr: >-
-          increase(spillway_database_lines_skipped_total[10m]) > 0
-          or (spillway_database_lines_skipped_total > 0 unless spillway_database_lines_skipped_total offset 10m)
+          increase(spillway_database_lines_skipped_total{reason!="purged"}[10m]) > 0
+          or (spillway_database_lines_skipped_total{reason!="purged"} > 0
+              unless spillway_database_lines_skipped_total offset 10m)
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }}: lines for {{ $labels.database }} were not delivered ({{ $labels.reason }})"
@@ -29,9 +31,16 @@ groups:
           summary: "{{ $labels.instance }}: the kernel dropped datagrams for {{ $labels.listener }}"
           description: Send more lines in each datagram, or use a stream socket.
 
+      - alert: SpillwayEditsLosingLines
+        expr: increase(spillway_listener_lines_skipped_total{reason="edit_failed"}[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: an edit failed on lines from {{ $labels.listener }}"
+          description: "`spillway status` shows samples and their causes. Mend the edit, then run `spillway reload`."
+
       # `filtered` lines were dropped on purpose, by a route.
       - alert: SpillwayReceivingBadLines
-        expr: increase(spillway_listener_lines_skipped_total{reason!="filtered"}[10m]) > 0
+        expr: increase(spillway_listener_lines_skipped_total{reason!="filtered", reason!="edit_failed"}[10m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }}: {{ $labels.listener }} skipped lines ({{ $labels.reason }})"

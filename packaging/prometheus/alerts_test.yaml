@@ -38,6 +38,35 @@ tests:
               description: "`spillway status` shows samples. `spillway replay` sends dead letters again."
       - {alertname: SpillwayLosingLines, eval_time: 31m}
 
+  - name: lines over the series limit fire, and purged ones do not
+    interval: 1m
+    input_series:
+      - {series: 'spillway_database_lines_skipped_total{instance="a", database="metrics", reason="series_limit"}', values: 0x14 50}
+      - {series: 'spillway_database_lines_skipped_total{instance="a", database="metrics", reason="purged"}', values: 0x14 50}
+      - {series: 'spillway_database_lines_skipped_total{instance="a", database="new", reason="purged"}', values: _x14 50x1}
+    alert_rule_test:
+      - alertname: SpillwayLosingLines
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, database: metrics, reason: series_limit}
+            exp_annotations:
+              summary: "a: lines for metrics were not delivered (series_limit)"
+              description: "`spillway status` shows samples. `spillway replay` sends dead letters again."
+
+  - name: a failed edit is a loss, and not the sender's fault
+    interval: 1m
+    input_series:
+      - {series: 'spillway_listener_lines_skipped_total{instance="a", listener="udp", reason="edit_failed"}', values: 0+1x5}
+    alert_rule_test:
+      - {alertname: SpillwayReceivingBadLines, eval_time: 5m}
+      - alertname: SpillwayEditsLosingLines
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, listener: udp, reason: edit_failed}
+            exp_annotations:
+              summary: "a: an edit failed on lines from udp"
+              description: "`spillway status` shows samples and their causes. Mend the edit, then run `spillway reload`."
+
   - name: an eviction fires
     interval: 1m
     input_series:
