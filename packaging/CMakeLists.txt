@@ -3,7 +3,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spillway.1 DESTINATION ${CMAKE_INSTALL
 install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../config/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES prometheus/alerts.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/spillway)
+install(FILES prometheus/alerts.yaml grafana/dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/spillway)
 
 # systemd looks in lib/ whatever the platform's library folder is called.
 set(unit_directory lib/systemd/system)

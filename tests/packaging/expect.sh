@@ -41,12 +41,14 @@ stats_show() { http 127.0.0.1:8095/stats | jq --exit-status "$1"; }
 # send_numbered MEASUREMENT COUNT
 send_numbered() { seq -f "$1 n=%.0fi" "$2" >/dev/tcp/127.0.0.1/8094; }
 
-create_database() { wait_for http "$influxdb/query" --data-urlencode 'q=CREATE DATABASE metrics'; }
+influxql() { http "$influxdb/query" --data db=metrics --data-urlencode "q=$1"; }
+
+create_database() { wait_for influxql 'CREATE DATABASE metrics'; }
 
 # expect_stored MEASUREMENT COUNT: InfluxDB holds the numbers 1 to COUNT, once each.
 expect_stored() {
   local stored
-  stored=$(http "$influxdb/query" --get --data db=metrics --data-urlencode "q=SELECT n FROM $1" |
+  stored=$(influxql "SELECT n FROM $1" |
     jq --raw-output '[.results[0].series[0].values[]?[1]] | "\(length) points, \(unique | length) distinct"')
   expect "InfluxDB's $1" "$2 points, $2 distinct" "$stored"
 }
