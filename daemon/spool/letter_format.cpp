@@ -55,11 +55,14 @@ std::string_view LetterEncoder::encode(const DeadLetter& letter) {
 std::vector<StoredLetter> decode_letters(std::string_view text) {
   std::vector<StoredLetter> letters;
   simdjson::dom::parser parser;
+  std::string padded;  // The parser can make this copy itself, but g++ 14 then warns of an overflow.
   while (!text.empty()) {
     const bool has_newline = contains(text, "\n");
     const std::string_view row = without_margins(take_until(text, '\n'));
     simdjson::dom::element json;
-    const bool is_json = parser.parse(row.data(), row.size()).get(json) == simdjson::SUCCESS;
+    padded.assign(row).append(simdjson::SIMDJSON_PADDING, ' ');
+    const bool is_json =
+        parser.parse(padded.data(), row.size(), /*realloc_if_needed=*/false).get(json) == simdjson::SUCCESS;
     // A crash may tear the last letter, whose line was then never committed and is still in the spool.
     if (row.empty() || (!is_json && !has_newline)) continue;
     std::string_view line;
