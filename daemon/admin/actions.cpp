@@ -1,7 +1,6 @@
 #include "admin/actions.hpp"
 
-#include <future>
-
+#include "admin/ask_each.hpp"
 #include "base/json.hpp"
 #include "database/replay.hpp"
 
@@ -21,20 +20,11 @@ AdminReply AdminReply::error(int status, std::string_view message) {
 
 AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
                            const std::atomic<bool>& stop) {
-  std::vector<std::future<Fate>> results;
-  for (const auto& database : databases) {
-    const auto result = std::make_shared<std::promise<Fate>>();
-    results.push_back(result->get_future());
-    database->flush([result](const Fate& outcome) { result->set_value(outcome); });
-  }
-
+  const std::vector<Fate> results = ask_each<Fate>(databases, &Database::flush, stop);
   int status = 200;
   Json json = Json::object();
   for (std::size_t index = 0; index < results.size(); ++index) {
-    while (results[index].wait_for(50ms) != std::future_status::ready) {
-      if (stop) return AdminReply::error(503, "the admin endpoint is closing");
-    }
-    const Fate fate = results[index].get();
+    const Fate& fate = results[index];
     json[databases[index]->name()] = {{"result", flush_result(fate)}, {"message", fate.message}};
     if (flush_result(fate) != "flushed") status = 502;
   }

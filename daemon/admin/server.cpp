@@ -7,6 +7,7 @@
 #include "admin/observer.hpp"
 #include "admin/page.hpp"
 #include "admin/places.hpp"
+#include "admin/purge.hpp"
 #include "base/authorization.hpp"
 #include "base/posix.hpp"
 #include "base/socket_file.hpp"
@@ -155,6 +156,7 @@ class AdminServer::Server {
         {"POST", "/flush", &Server::flush, &Server::actions_},
         {"POST", "/replay", &Server::replay, &Server::actions_},
         {"POST", "/reload", &Server::reload, &Server::actions_},
+        {"POST", "/purge", &Server::purge, &Server::actions_},
     });
     return table;
   }
@@ -242,6 +244,12 @@ class AdminServer::Server {
       throw RefusedCall(409, *refusal);
     }
     answer(response, {.json = R"({"reloaded":true})"});
+  }
+
+  void purge(const Request& request, Response& response) {
+    const auto databases = databases_named_in(request);
+    const bool is_dry_run = request.has_param("dry_run") && request.get_param_value("dry_run") != "false";
+    answer(response, is_dry_run ? preview_purge(databases) : purge_databases(databases, closing_));
   }
 
   Address address_;

@@ -16,6 +16,7 @@ struct Options {
   bool connect = false;
   bool dump = false;
   bool dead = false;
+  bool yes = false;
 };
 
 int run(const Options& options);
@@ -26,6 +27,7 @@ int health(const Options& options);
 int reload(const Options& options);
 int flush(const Options& options);
 int replay(const Options& options);
+int purge(const Options& options);
 int spool(const Options& options);
 
 }  // namespace spillway::cli

@@ -48,6 +48,9 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
   add("replay", replay, "Have the running daemon queue a database's dead letters again")
       ->add_option("DATABASE", options.database)
       ->required();
+  CLI::App* purging = add("purge", purge, "Have the running daemon drop a database's backlog for good");
+  purging->add_option("DATABASE", options.database)->required();
+  purging->add_flag("--yes", options.yes, "Without this, only say how many lines would be dropped");
   CLI::App* listing = add("spool", spool, "List what is on disk, and where; needs no daemon");
   listing->add_option("DATABASE", options.database, "Default: all");
   listing->add_flag("--dump", options.dump, "Print the waiting lines")

@@ -157,6 +157,16 @@ void Database::create_when_missing() {
   use(*config_);
 }
 
+void Database::purge(Sender::PurgeCallback callback) {
+  sender_->purge([syncer = syncer_, callback = std::move(callback)](const PurgeResult& result) {
+    if (!result.problem.empty()) return callback(result);
+    syncer->after_sync([callback, result](const std::string& error) {
+      callback({result.purged, result.unsure,
+                error.empty() ? "" : error + "; after a restart, the lines may be waiting again"});
+    });
+  });
+}
+
 bool Database::close() {
   const Queue::Append keeps_replays_out(*queue_);
   bool synced = true;

@@ -36,6 +36,9 @@ class Database : public std::enable_shared_from_this<Database> {
   // Sends nothing until it is configured again.
   void pause() { sender_->pause(); }
   void flush(Waiters::Callback callback) { sender_->flush(std::move(callback)); }
+  // Drops the lines that wait now, and calls back on some thread once that would outlast a power cut.
+  void purge(Sender::PurgeCallback callback);
+  PurgeResult preview_purge() const { return sender_->preview_purge(); }
 
   // Tries what is left, until the deadline at most.
   void stop(Instant deadline) { sender_->stop(deadline); }

@@ -16,6 +16,7 @@ class Account {
   LineNumber head() const { return pending_.empty() ? tail_ : pending_.front(); }
   LineNumber tail() const { return tail_; }
   std::uint64_t pending() const { return pending_.size(); }
+  LineSet pending_before(LineNumber end) const { return pending_.common_with(LineSet({0, end})); }
   LineNumber first_stored() const { return std::max(head(), dropped_before_); }
 
   void append(std::uint64_t lines) {

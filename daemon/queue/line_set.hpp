@@ -34,8 +34,11 @@ class LineSet {
   void add(LineRange range);
   void add(LineNumber line) { add(LineRange{line, line + 1}); }
   void add(const LineSet& other);
+  // This takes any lines.
+  void merge(const LineSet& other) { add(other.without(*this)); }
 
   LineSet without(const LineSet& other) const;
+  LineSet common_with(const LineSet& other) const { return without(without(other)); }
   // These remove lines, and return them. Positions count from 0, and are in order.
   LineSet take_front(std::uint64_t count);
   LineSet take_at(std::span<const std::size_t> positions);

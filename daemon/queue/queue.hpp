@@ -8,6 +8,7 @@
 #include "queue/account.hpp"
 #include "queue/batch_lines.hpp"
 #include "queue/line_clock.hpp"
+#include "queue/purge.hpp"
 #include "queue/refusal.hpp"
 #include "queue/shared_lines.hpp"
 #include "queue/stats.hpp"
@@ -103,9 +104,14 @@ class Queue {
   bool scan(LineRange lines, const std::function<void(std::string_view)>& visit);
   // Lets the spool forget the lines before `end`. They count as pending until they are settled.
   void commit(LineNumber end);
+  // The same, and it also frees their disk space at once.
+  void commit(const Purge& purge);
 
   // The text is needed only if lines are refused.
   void settle(const Settlement& settlement, BatchLines* text);
+  PurgeResult settle(const Purge& purge);
+  // What settling it now would give.
+  PurgeResult preview(const Purge& purge) const;
   // For lines that an earlier run has sent.
   void hold(LineRange lines);
   // The lines may expire again.

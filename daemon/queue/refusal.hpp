@@ -22,6 +22,12 @@ struct Refusal {
 struct Settlement {
   LineNumber end = 0;
   std::vector<Refusal> refusals;
+
+  LineSet delivered_from(LineNumber first) const {
+    LineSet lines({first, end});
+    for (const Refusal& refusal : refusals) lines = lines.without(refusal.lines);
+    return lines;
+  }
 };
 
 }  // namespace spillway

@@ -57,7 +57,7 @@ void SharedLines::note_stored(LineNumber end) {
 void SharedLines::note_lost(const LineSet& lines) {
   const std::scoped_lock lock(mutex_);
   if (stretches_.empty() || lines.empty() || lines.front() >= stretches_.back().lines.end) return;
-  lost_.add(lines.without(lost_));
+  lost_.merge(lines);
   while (lost_.runs().size() > max_remembered) {
     lost_.add(LineSet({lost_.runs()[0].end, lost_.runs()[1].first}));
   }

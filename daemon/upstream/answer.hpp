@@ -62,6 +62,11 @@ struct Answer {
   bool may_pass() const {
     return outcome == Outcome::crashed || outcome == Outcome::unavailable || outcome == Outcome::overloaded;
   }
+  // Of a request that failed: whether some of its lines may be in the database all the same.
+  bool may_have_stored_lines() const {
+    const bool was_left_unanswered = outcome == Outcome::overloaded && status == 0;
+    return was_left_unanswered || complaint.rest_was_stored || (status >= 500 && status != 503);
+  }
 };
 
 }  // namespace spillway

@@ -36,6 +36,11 @@ struct Settle {
   std::shared_ptr<BatchLines> text;  // Null if nothing is refused.
 };
 
+// Commit the purge, on a worker, and count: purged().
+struct Discard {
+  Purge purge;
+};
+
 // Make a request: uploading(), and answered().
 struct Post {
   LineNumber batch = 0;
@@ -61,7 +66,7 @@ using Wait = Lanes::Wait;
 // The stop is complete.
 struct Finish {};
 
-using Any =
-    std::variant<GetBuffer, Load, Survey, ReadControl, Settle, Post, Release, ReportFailure, Wait, Finish>;
+using Any = std::variant<GetBuffer, Load, Survey, ReadControl, Settle, Discard, Post, Release, ReportFailure,
+                         Wait, Finish>;
 
 }  // namespace spillway::action

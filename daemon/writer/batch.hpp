@@ -43,9 +43,16 @@ struct Batch {
   // Set once it has been sent ahead: the points that older lines may have overwritten since.
   std::optional<PointHashes> resend_only;
 
+  // What the server had stored when the batch last had to start afresh. Only a purge needs to know.
+  LineSet stored_earlier;
+
   bool is_delivered() const { return state == State::taken && resend_only && resend_only->empty(); }
   // Needs the text.
   LineSet lines_to_send() const;
+  // Those of `lines` that the server has confirmed.
+  LineSet stored_lines() const;
+  // The next attempt gets a new Delivery.
+  void start_afresh();
 };
 
 }  // namespace spillway

@@ -78,6 +78,7 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
     if (head->is_delivered()) {
       end_attempt(*head, {});
     } else {
+      head->start_afresh();
       head->state = State::waiting;
       head_turn_ = HeadTurn::due_with_care;
       release(head->lines);
@@ -99,6 +100,7 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
 
 action::Any BatchWriter::next_load(const Situation& situation) {
   const Queue::Backlog& backlog = situation.backlog;
+  if (purge_) return next_while_purging();
   if (paused_ || is_out_of_time(situation.now)) return wind_down();
 
   const Batch* const head = find_head(backlog);
@@ -134,7 +136,7 @@ void BatchWriter::begin_attempt(const Batch* head) {
 
 // No new request may start.
 action::Any BatchWriter::wind_down() const {
-  if (deadline_ && lanes_.in_flight() == 0) return action::Finish{};
+  if (stop_deadline_ && lanes_.in_flight() == 0) return action::Finish{};
   return action::Wait{};
 }
 
@@ -168,8 +170,12 @@ void BatchWriter::configure(Settings config, Instant now) {
 }
 
 void BatchWriter::stop(Instant deadline) {
-  deadline_ = deadline;
+  stop_deadline_ = deadline;
   schedule_.stop(deadline, config_->spool.ephemeral);
+}
+
+Instant BatchWriter::cutoff() const {
+  return std::min(stop_deadline_.value_or(Instant::max()), purge_ ? purge_->deadline : Instant::max());
 }
 
 void BatchWriter::restore(const SentAhead& sent, const Queue::Backlog& backlog) {

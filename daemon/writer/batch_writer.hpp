@@ -32,6 +32,7 @@ class BatchWriter {
   void surveyed(LineRange lines, std::optional<Footprint> footprint);
   void control_read(std::string line);
   void settled(Instant now);
+  void purged();
   void load_failed(const Answer& failure, Instant now);
   void settle_failed(const Answer& failure, Instant now);
   void uploading(LineNumber batch_end, double share_per_second);
@@ -44,6 +45,13 @@ class BatchWriter {
   bool is_paused() const { return paused_; }
   void cut_delay_short() { schedule_.cut_delay_short(); }
   void stop(Instant deadline);
+  // When the requests in flight are to be cancelled, for the sake of a stop or a purge.
+  Instant cutoff() const;
+
+  // Drops the lines before `end`, once the requests in flight have ended. One at a time.
+  void begin_purge(LineNumber end, Instant deadline);
+  bool is_purging() const { return purge_.has_value(); }
+  Purge plan_purge(LineNumber end) const;
 
   WriterStats stats() const;
   std::vector<SentAhead> sent_ahead() const { return batches_.sent_ahead(); }
@@ -69,6 +77,7 @@ class BatchWriter {
   action::Any next_load(const Situation& situation);
   void begin_attempt(const Batch* head);
   action::Any wind_down() const;
+  action::Any next_while_purging();
   action::Any load(Lanes::Choice choice, const Situation& situation);
 
   void head_answered(Batch& head, const Answer& answer, Instant now);
@@ -82,7 +91,7 @@ class BatchWriter {
   Batch* find_head(const Queue::Backlog& backlog);
   BatchLimits limits() const;
   Lanes::View view(const Situation& situation) const;
-  bool is_out_of_time(Instant now) const { return deadline_ && now >= *deadline_; }
+  bool is_out_of_time(Instant now) const { return now >= cutoff(); }
   // VictoriaMetrics keeps every copy of a point, so there is no order to keep, and a repeat would do harm.
   bool keeps_order() const { return config_->connection.api != Api::victoriametrics; }
 
@@ -101,7 +110,13 @@ class BatchWriter {
   };
   HeadTurn head_turn_ = HeadTurn::not_due;
   bool paused_ = false;
-  std::optional<Instant> deadline_;
+  std::optional<Instant> stop_deadline_;
+  struct PendingPurge {
+    LineNumber end;
+    Instant deadline;
+  };
+  std::optional<PendingPurge> purge_;
+  LineSet maybe_stored_;  // As in Purge.
 
   bool awaits_worker_ = false;
   action::Load loading_;

@@ -24,7 +24,7 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footpri
   if (is_known) batch = batches_.remove(loading_.lines.end);
   if (std::exchange(batch.lines, lines) != lines) {
     batch.flawless = false;  // Some of its lines were lost while it waited.
-    batch.delivery.reset();
+    batch.start_afresh();
   }
   batch.lane = loading_.lane;
   batch.state = State::ready;
@@ -62,6 +62,11 @@ void BatchWriter::answered(LineNumber batch_end, const Answer& answer, const Sit
   Batch& batch = batches_.at(batch_end);
   assert(batch.state == State::in_flight);
   batch.answered_at = situation.now;
+  const bool was_cut_off = answer.status == 0 && is_out_of_time(situation.now);
+  if (was_cut_off || answer.may_have_stored_lines()) {
+    maybe_stored_ = maybe_stored_.without(LineSet({0, situation.backlog.head}));
+    maybe_stored_.merge(LineSet(batch.lines));
+  }
   lanes_.answered(batch, answer.outcome, batch.request_bytes / bytes_per_line_, view(situation));
   batch.delivery ? head_answered(batch, answer, situation.now) : best_effort_answered(batch, answer);
 }
@@ -129,7 +134,9 @@ void BatchWriter::load_failed(const Answer& failure, Instant now) {
 // Nothing was committed, so the next attempt starts the batch afresh.
 void BatchWriter::settle_failed(const Answer& failure, Instant now) {
   awaits_worker_ = false;
-  batches_.oldest().delivery.reset();
+  Batch& head = batches_.oldest();
+  head.start_afresh();
+  head.stored_earlier.merge(ending_->settlement.delivered_from(head.lines.first));
   ending_ = {Step::retry_later, failure};
   wait_for_retry(now);
 }
@@ -143,6 +150,7 @@ void BatchWriter::wait_for_retry(Instant now) {
 }
 
 void BatchWriter::back_off(const Ending& ending, LineNumber batch_end, Instant now) {
+  if (purge_) return;  // There will be no retry, and those who wait will hear of the purge instead.
   const bool misconfigured = ending.step == Step::misconfigured;
   schedule_.attempt_failed(now, ending.failure.retry_after, ending.cost);
   stats_.state = misconfigured ? WriterState::misconfigured : WriterState::retrying;

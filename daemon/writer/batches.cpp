@@ -20,6 +20,18 @@ LineSet Batch::lines_to_send() const {
   return again;
 }
 
+LineSet Batch::stored_lines() const {
+  if (state == State::taken) return LineSet(lines);
+  LineSet stored = stored_earlier;
+  if (delivery) stored.merge(delivery->stored_lines());
+  return stored.common_with(LineSet(lines));
+}
+
+void Batch::start_afresh() {
+  stored_earlier = stored_lines();
+  delivery.reset();
+}
+
 Batch* Batches::find(Batch::State state) {
   const auto found = std::ranges::find(batches_, state, [](const auto& entry) { return entry.second.state; });
   return found == batches_.end() ? nullptr : &found->second;
@@ -51,6 +63,15 @@ std::uint64_t Batches::lines(bool only_taken) const {
     if (!only_taken || batch.state == Batch::State::taken) count += batch.lines.size();
   }
   return count;
+}
+
+LineSet Batches::stored_lines() const {
+  LineSet stored;
+  for (const auto& [end, batch] : batches_) {
+    const LineSet lines = batch.stored_lines();
+    for (const LineRange run : lines.runs()) stored.add(run);
+  }
+  return stored;
 }
 
 void Batches::merge_with_previous(LineNumber end, const BatchLimits& limits) {

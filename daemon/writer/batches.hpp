@@ -32,6 +32,7 @@ class Batches {
   LineNumber end() const { return empty() ? 0 : batches_.rbegin()->first; }
   // Those of the batches that the server has taken, or of all.
   std::uint64_t lines(bool only_taken) const;
+  LineSet stored_lines() const;
 
   // A long backlog is overtaken by a small batch each second, and they must not pile up in memory.
   void merge_with_previous(LineNumber end, const BatchLimits& limits);

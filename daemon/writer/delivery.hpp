@@ -36,6 +36,7 @@ class Delivery {
   Delivery(LineSet lines, ServerKnowledge& server) : search_(std::move(lines)), server_(&server) {}
 
   bool is_done() const { return search_.is_over(); }
+  LineSet stored_lines() const { return search_.stored(); }
 
   // The body to send now, valid until the answer. Empty if it is to be the newest line that waits, which
   // must then be given first.

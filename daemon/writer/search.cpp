@@ -28,6 +28,13 @@ LineSet Search::unsent() const {
   return lines;
 }
 
+LineSet Search::stored() const {
+  LineSet lines = is_over() || is_repeating() ? unsettled_ : unsettled_.without(unsent());
+  if (suspects_) lines = lines.without(suspects_->refusal.lines);
+  for (const Refusal& refusal : refusals_) lines = lines.without(refusal.lines);
+  return lines;
+}
+
 void Search::written() {
   note_stored();
   earn(part().size());

@@ -26,6 +26,8 @@ class Search {
   const LineSet& part() const { return parts_.back().lines; }
   // Those of all parts.
   LineSet unsent() const;
+  // Those that are known to be stored, and are not settled yet.
+  LineSet stored() const;
   // How often the body holds each of its lines.
   int copies() const { return is_repeating() ? copies_ : 1; }
   std::string_view body(BatchLines& text) const { return text.join(part(), copies()); }

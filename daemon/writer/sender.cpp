@@ -9,6 +9,8 @@ namespace spillway {
 namespace {
 
 constexpr Millis rest_after = 2s;
+// How long a purge waits for the answers to requests in flight.
+constexpr Millis purge_patience = 2s;
 
 void keep_dead_letters(const action::Settle& settle, const Sender::Dependencies& with,
                        std::uint64_t max_bytes) {
@@ -65,9 +67,24 @@ void Sender::flush(Waiters::Callback callback) {
   });
 }
 
+void Sender::purge(PurgeCallback callback) {
+  post([callback = std::move(callback)](Sender& self) {
+    if (self.finished_) return callback({.problem = "spillway is stopping"});
+    if (self.writer_.is_purging()) return callback({.problem = "another purge is under way"});
+    self.on_purged_ = callback;
+    self.writer_.begin_purge(self.with_.queue->backlog().tail, self.with_.clocks.steady() + purge_patience);
+    self.wake_at(self.writer_.cutoff());
+  });
+}
+
+PurgeResult Sender::preview_purge() const {
+  const std::scoped_lock lock(mutex_);
+  return with_.queue->preview(writer_.plan_purge(with_.queue->backlog().tail));
+}
+
 void Sender::stop(Instant deadline) {
   post([deadline](Sender& self) {
-    self.writer_.stop(self.deadline_ = deadline);
+    self.writer_.stop(deadline);
     self.wake_at(deadline);
   });
 }
@@ -172,6 +189,18 @@ bool Sender::perform(const action::Settle& settle) {
     with_.queue->settle(settle.settlement, settle.text.get());
     writer_.settled(with_.clocks.steady());
   });
+  return true;
+}
+
+bool Sender::perform(const action::Discard& discard) {
+  // The lines are gone even if the disk fails. The sync that follows says whether that will last.
+  on_worker(
+      with_.spool_worker, [=, this] { with_.queue->commit(discard.purge); },
+      [=, this](const Answer* /*failure*/) {
+        const PurgeResult result = with_.queue->settle(discard.purge);
+        writer_.purged();
+        std::exchange(on_purged_, nullptr)(result);
+      });
   return true;
 }
 
@@ -281,8 +310,8 @@ void Sender::wake_at(Instant time) {
 void Sender::alarm_rang() {
   const Instant now = with_.clocks.steady();
   alarm_ = Instant::max();
-  if (now < deadline_) {
-    wake_at(deadline_);
+  if (now < writer_.cutoff()) {
+    wake_at(writer_.cutoff());
   } else {
     for (const auto& [batch, cancel] : requests_) cancel();
   }

@@ -39,6 +39,11 @@ class Sender : public std::enable_shared_from_this<Sender> {
   void look_at_queue();
   // Sends what waits now. The callback is called on some thread, under a lock.
   void flush(Waiters::Callback callback);
+  // Drops what waits now. The callback is called on the loop, under a lock.
+  using PurgeCallback = std::function<void(PurgeResult)>;
+  void purge(PurgeCallback callback);
+  // What purge() would drop.
+  PurgeResult preview_purge() const;
   // Tries what is left, until the deadline at most.
   void stop(Instant deadline);
 
@@ -58,6 +63,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   bool perform(const action::Survey& survey);
   bool perform(const action::ReadControl& control);
   bool perform(const action::Settle& settle);
+  bool perform(const action::Discard& discard);
   bool perform(const action::Post& post);
   bool perform(const action::Release& release);
   bool perform(const action::ReportFailure& report);
@@ -81,7 +87,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   bool awaits_buffer_ = false;
   Instant alarm_ = Instant::max();
   Instant rest_at_ = Instant::max();
-  Instant deadline_ = Instant::max();
+  PurgeCallback on_purged_;
   Throttle complaints_;
   std::optional<WriterState> complained_of_;
 

@@ -11,6 +11,7 @@ namespace spillway::test {
 
 inline const Answer written{.status = 204};
 inline const Answer unavailable{.outcome = Outcome::unavailable, .status = 503, .message = "busy"};
+inline const Answer cut_off{.outcome = Outcome::unavailable, .message = "cancelled"};
 inline const Answer unauthorized{.outcome = Outcome::misconfigured, .status = 401, .message = "who?"};
 inline const Answer bad_data{.outcome = Outcome::refused, .status = 400, .message = "bad"};
 
@@ -108,7 +109,7 @@ class Rig : public Upstream, public Executor {
     });
     // Weak, because the sender keeps this, and the callback keeps the sender.
     return [this, weak = std::weak_ptr(callback)] {
-      if (const auto waiting = weak.lock()) post([=, this] { finish(*waiting, unavailable); });
+      if (const auto waiting = weak.lock()) post([=, this] { finish(*waiting, cut_off); });
     };
   }
 
