@@ -14,7 +14,7 @@ class SocketPool : public std::enable_shared_from_this<SocketPool> {
    public:
     explicit Slot(std::shared_ptr<SocketPool> pool) : pool_(std::move(pool)) {}
     Slot(const Slot&) = delete;
-    ~Slot() { pool_->free_slot(); }
+    ~Slot() { pool_->free_slot(); }  // NOLINT(bugprone-exception-escape): only memory can fail.
 
    private:
     std::shared_ptr<SocketPool> pool_;

@@ -78,7 +78,7 @@ class SlowLink::Proxy {
 
   void open_lane(const SharedSocket& from, const SharedSocket& to, bool towards_server) {
     to->set_option(tcp::no_delay(true));
-    const std::shared_ptr<Lane> lane(new Lane{.from = from, .to = to});
+    const auto lane = std::make_shared<Lane>(from, to);
     asio::co_spawn(io_, take(lane, towards_server), asio::detached);
     asio::co_spawn(io_, hand_over(lane), asio::detached);
   }
