@@ -6,7 +6,8 @@ target_include_directories(doctest_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(doctest_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(doctest_main PUBLIC -O0)  # Tests take longer to optimise than to run.
 
-# The tests of one folder of daemon/.
+# The tests of one folder of daemon/. Each runs again as the asan preset built it. All are listed in one place, so
+# that ctest can run those that compute beside those that wait, starting with the highest COST.
 add_custom_target(unit_tests)
 foreach(folder admin app base config database ingest ledger protocol spool upstream writer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -14,17 +15,23 @@ foreach(folder admin app base config database ingest ledger protocol spool upstr
   target_link_libraries(${folder}_tests PRIVATE doctest_main spillway_${folder})
   add_dependencies(unit_tests ${folder}_tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
+  add_test(NAME ${folder}_asan COMMAND ${PROJECT_SOURCE_DIR}/build/asan/${folder}_tests)
   set_tests_properties(${folder} PROPERTIES LABELS unit)
 endforeach()
+add_test(NAME writer_tsan COMMAND ${PROJECT_SOURCE_DIR}/build/tsan/writer_tests)
+set_tests_properties(protocol_asan writer_asan writer_tsan PROPERTIES COST 50)
 
 add_library(frail_storage STATIC spool/frail_storage.cpp)
 target_include_directories(frail_storage PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(frail_storage PUBLIC spillway_spool)
 target_link_libraries(spool_tests PRIVATE frail_storage)
 target_link_libraries(writer_tests PRIVATE frail_storage)
-target_link_libraries(admin_tests PRIVATE test_support)
-target_link_libraries(ingest_tests PRIVATE test_support)
 target_link_libraries(protocol_tests PRIVATE PkgConfig::libhwy)
+
+# Not the whole of test_support, which the asan preset would then have to compile.
+target_sources(admin_tests PRIVATE support/http.cpp)
+target_link_libraries(admin_tests PRIVATE PkgConfig::cpp-httplib)
+target_sources(ingest_tests PRIVATE support/files.cpp)
 
 # Each runs again on the daemon of each sanitizer's preset. The heavy tests, which measure memory, do not.
 function(add_end_to_end_test name)
@@ -35,6 +42,7 @@ function(add_end_to_end_test name)
       SPILLWAY_BINARY=${PROJECT_SOURCE_DIR}/build/${preset}/spillway
       TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/tsan.supp)
   endforeach()
+  set_tests_properties(${name} ${name}_asan ${name}_tsan PROPERTIES COST 100)
 endfunction()
 
 add_subdirectory(support)
