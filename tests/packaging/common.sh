@@ -36,17 +36,20 @@ stop_jobs() {
   done
 }
 
+# exclusively COMMAND...: two checks run at a time, and they share this machine's apt and the base archives.
+exclusively() { (flock 9 && "$@") 9>"$cache/lock"; }
+
 install_packages() {
   [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]] || return 0
-  apt-get update -qq
-  apt-get install -y -qq --no-install-recommends "$@"
+  exclusively apt-get update -qq
+  exclusively apt-get install -y -qq --no-install-recommends "$@"
 }
 
 # unpack_package PACKAGE PROGRAM: for servers, which an installation would start.
 unpack_package() {
   [[ ! -x $cache/unpacked/usr/bin/$2 ]] || return 0
-  apt-get update -qq
-  apt-get download -qq "$1"
+  exclusively apt-get update -qq
+  exclusively apt-get download -qq "$1"
   dpkg-deb --extract "$1"_*.deb "$cache/unpacked"
 }
 
@@ -57,7 +60,11 @@ install_conda_tools() {
   micromamba create -q -y -p "$cache/conda" -c conda-forge docker-compose etcd kubernetes-client kubernetes-server
 }
 
-build_daemon() { [[ -n ${SPILLWAY_BUILD:-} ]] || "$root/dev" build; }
+build_daemon() {
+  [[ -z ${SPILLWAY_BUILD:-} ]] || return 0
+  exclusively "$root/dev" deps
+  "$root/dev" build
+}
 
 clone_to() { git -c safe.directory='*' clone --quiet "$root" "$1"; }
 
@@ -76,19 +83,24 @@ mirror() {
 
 this_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
 
+# make_base_archive RELEASE ARCHIVE
+make_base_archive() {
+  local keyring=signed-by=/usr/share/keyrings/debian-archive-keyring.gpg
+  [[ ! -f $2 ]] || return 0
+  apt-get update -qq
+  mkdir -p "$cache/trees"
+  mmdebstrap --quiet --variant=apt --format=tar \
+    --aptopt="$(apt-config dump Acquire | grep -E '::(Check-Date|Check-Valid-Until|Proxy)\b' || echo '//')" \
+    "$1" "$2.part" \
+    "deb [$keyring] $(mirror Debian) $1 main" "deb [$keyring] $(mirror Debian-Security) $1-security main"
+  mv "$2.part" "$2"
+}
+
 # base_archive RELEASE: prints the path of a minimal Debian that has this machine's mirrors and apt settings.
 base_archive() {
-  local archive=$cache/trees/$1.tar keyring=signed-by=/usr/share/keyrings/debian-archive-keyring.gpg
-  if [[ ! -f $archive ]]; then
-    install_packages mmdebstrap debian-archive-keyring
-    apt-get update -qq
-    mkdir -p "$cache/trees"
-    mmdebstrap --quiet --variant=apt --format=tar \
-      --aptopt="$(apt-config dump Acquire | grep -E '::(Check-Date|Check-Valid-Until|Proxy)\b' || echo '//')" \
-      "$1" "$archive.part" \
-      "deb [$keyring] $(mirror Debian) $1 main" "deb [$keyring] $(mirror Debian-Security) $1-security main"
-    mv "$archive.part" "$archive"
-  fi >&2
+  local archive=$cache/trees/$1.tar
+  install_packages mmdebstrap debian-archive-keyring >&2
+  exclusively make_base_archive "$1" "$archive" >&2
   echo "$archive"
 }
 
@@ -103,8 +115,10 @@ make_tree() {
   cp -r "$root/tests/packaging" "$work/tree/packaging"
 }
 
-# in_tree COMMAND...: every process that it starts ends with it.
+# in_tree COMMAND...: every process that it starts ends with it. Some tests need a terminal, and so /dev/pts.
 in_tree() {
-  env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive \
-    unshare --pid --fork --kill-child --mount-proc --root="$work/tree" "$@"
+  # shellcheck disable=SC2016  # The inner shell expands them.
+  env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive unshare --mount sh -ec '
+    mount -t devpts devpts "$0/dev/pts"
+    exec unshare --pid --fork --kill-child --mount-proc --root="$0" "$@"' "$work/tree" "$@"
 }
