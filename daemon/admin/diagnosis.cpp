@@ -14,18 +14,18 @@ constexpr double nearly_full = 0.8;
 
 namespace symptoms {
 
-constexpr Symptom disk_failing{
-    "spool_failing", Severity::critical, "The disk refuses new lines for {subject}.",
-    "Senders have to wait, and UDP lines are lost. Free space in the state directory, or mend the disk. "
-    "spillway then resumes by itself."};
+constexpr Symptom disk_failing{"spool_failing", Severity::critical,
+                               "The disk refuses new lines for {subject}.",
+                               "Senders have to wait, and UDP lines are lost. Free space in the state "
+                               "directory, or mend the disk. spillway then resumes by itself."};
 constexpr Symptom spool_full{
     "spool_full", Severity::critical, "The spool is full for {subject}, with {amount} waiting.",
     "Senders have to wait, and UDP lines are lost. Restore delivery, or raise `spool.max_bytes` and run "
     "`spillway reload`. A nearly full disk lowers that cap."};
-constexpr Symptom spool_filling{
-    "spool_filling", Severity::warning, "The spool is nearly full for {subject}, with {amount} waiting.",
-    "Restore delivery, or raise `spool.max_bytes` and run `spillway reload`. A nearly full disk lowers that "
-    "cap."};
+constexpr Symptom spool_filling{"spool_filling", Severity::warning,
+                                "The spool is nearly full for {subject}, with {amount} waiting.",
+                                "Restore delivery, or raise `spool.max_bytes` and run `spillway reload`. A "
+                                "nearly full disk lowers that cap."};
 
 constexpr Symptom misconfigured(std::string_view summary) {
   return {"misconfigured", Severity::critical, summary,
@@ -33,28 +33,28 @@ constexpr Symptom misconfigured(std::string_view summary) {
           "`spillway reload`."};
 }
 constexpr Symptom bad_tls =
-    misconfigured("{subject} cannot open a trusted connection, with {amount} waiting.");
+    misconfigured("{subject} cannot deliver {amount}, because the TLS connection fails.");
 constexpr Symptom bad_credentials =
-    misconfigured("The server refuses the credentials for {subject}, with {amount} waiting.");
+    misconfigured("{subject} cannot deliver {amount}, because the server refuses the credentials.");
 constexpr Symptom bad_address =
-    misconfigured("What answers for {subject} is not a database server, with {amount} waiting.");
+    misconfigured("{subject} cannot deliver {amount}, because what answers is not a database server.");
 constexpr Symptom bad_settings =
-    misconfigured("The server refuses every write for {subject}, with {amount} waiting.");
+    misconfigured("{subject} cannot deliver {amount}, because the server refuses every write.");
 constexpr Symptom missing_database{
-    "misconfigured", Severity::critical, "The server knows no database for {subject}, with {amount} waiting.",
-    "The lines are kept. Create the database on the server, or mend its name or the `url` and run "
-    "`spillway reload`. `spillway check --connect` tries them."};
+    "misconfigured", Severity::critical,
+    "{subject} cannot deliver {amount}, because the server knows no such database.",
+    "The lines are kept. Create the database on the server, or mend the name or the URL and run `spillway "
+    "reload`. To try the settings, run `spillway check --connect`."};
 
 constexpr std::string_view outage_advice =
     "Check the server and the network. The lines are kept while the spool has room, and delivery resumes by "
     "itself.";
 constexpr Symptom server_down{"server_down", Severity::warning,
-                              "The server is down or failing for {subject}, with {amount} waiting.",
+                              "{subject} cannot deliver {amount}, because the server is down or failing.",
                               outage_advice};
 constexpr Symptom server_long_down{
     "server_down", Severity::critical,
-    "The server is down or failing for {subject}, with {amount} waiting for up "
-    "to {age}.",
+    "{subject} cannot deliver {amount}, because the server is down or failing. The oldest has waited {age}.",
     outage_advice};
 constexpr Symptom server_slow{
     "server_slow", Severity::warning,
@@ -65,19 +65,17 @@ constexpr Symptom catching_up{"catching_up", Severity::notice,
                               "The backlog is draining for {subject}, with {amount} to go.",
                               "There is nothing to do. Gaps in your graphs fill from their old end."};
 
-constexpr Symptom dead_letters{
-    "dead_letters", Severity::notice, "spillway keeps {amount} for {subject}.",
-    "Read them with `spillway spool {database} --dead`. Once the cause is mended, run "
-    "`spillway replay {database}`. To discard them, delete their files.",
-    "dead letter"};
+constexpr Symptom dead_letters{"dead_letters", Severity::notice, "spillway keeps {amount} for {subject}.",
+                               "Read them with `spillway spool {database} --dead`. Once the cause is mended, "
+                               "run `spillway replay {database}`. To discard them, delete their files.",
+                               "dead letter"};
 constexpr Symptom reload_refused{
     "reload_refused", Severity::warning, "The last reload was refused, so the old configuration still runs.",
     "The file would also stop the next start. Mend what `spillway check` lists, and run `spillway reload`."};
-constexpr Symptom unclaimed_spool{
-    "unclaimed_spool", Severity::warning,
-    "Lines wait in a spool for {subject}, which the configuration lacks.",
-    "To send them, configure a database of that name and run `spillway reload`. `spillway spool` shows where "
-    "the files are."};
+constexpr Symptom unclaimed_spool{"unclaimed_spool", Severity::warning,
+                                  "Lines wait in a spool for {subject}, which the configuration lacks.",
+                                  "To send them, configure a database of that name and run `spillway "
+                                  "reload`. `spillway spool` shows where the files are."};
 
 }  // namespace symptoms
 

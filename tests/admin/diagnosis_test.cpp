@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(Patient, "an outage is a warning, and critical once it has las
   fail(metrics, WriterState::retrying, 503);
   const Problem problem = only_problem();
   CHECK(problem.severity == Severity::warning);
-  CHECK(problem.summary == "The server is down or failing for metrics, with 5,210 lines waiting.");
+  CHECK(problem.summary == "metrics cannot deliver 5,210 lines, because the server is down or failing.");
   CHECK(problem.detail == "HTTP 503: private words");
   metrics.oldest_pending_ms = 420'000;
   CHECK(only_problem().severity == Severity::critical);
@@ -54,10 +54,10 @@ TEST_CASE_FIXTURE(Patient, "an outage is a warning, and critical once it has las
 }
 
 TEST_CASE_FIXTURE(Patient, "a misconfiguration is told by its cause") {
-  const std::map<int, std::string> causes{{0, "trusted connection"},
+  const std::map<int, std::string> causes{{0, "TLS"},
                                           {200, "not a database server"},
                                           {401, "credentials"},
-                                          {404, "no database"},
+                                          {404, "no such database"},
                                           {400, "every write"}};
   for (const auto& [status, words] : causes) {
     fail(metrics, WriterState::misconfigured, status);
@@ -152,7 +152,7 @@ TEST_CASE_FIXTURE(Patient, "a thousand databases with one trouble are one proble
     fail(snapshot.databases["db" + std::to_string(index)], WriterState::retrying, 0, index);
   }
   const Problem problem = only_problem();
-  CHECK(problem.summary == "The server is down or failing for 1,000 databases, with 500,500 lines waiting.");
+  CHECK(problem.summary.starts_with("1,000 databases cannot deliver 500,500 lines,"));
   CHECK(problem.databases.size() == 1000);
   CHECK(problem.databases.front() == "db1000");
 }
