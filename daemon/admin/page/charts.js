@@ -55,6 +55,6 @@ function chart(title, series, format, points) {
 }
 
 export function showCharts(points) {
-  show(document.querySelector("#rates"), chart("Lines a second", ["received", "delivered", "skipped"], rate, points));
+  show(document.querySelector("#rates"), chart("Lines a second", ["queued", "delivered", "skipped"], rate, points));
   show(document.querySelector("#backlog"), chart("Backlog", ["waiting"], count, points));
 }

@@ -53,7 +53,8 @@ export class History {
       rates.listeners = ratesBetween(before.listeners, now.listeners, seconds);
       rates.databases = ratesBetween(before.databases, now.databases, seconds);
       const total = (owners, key) => sum([...owners.values()].map((owner) => owner[key]));
-      point.received = total(rates.listeners, "received");
+      // A line that is copied to two databases is delivered twice, so it is counted twice on the way in too.
+      point.queued = total(rates.databases, "received");
       point.delivered = total(rates.databases, "delivered");
       point.skipped = total(rates.listeners, "skipped") + total(rates.databases, "skipped");
     }

@@ -54,7 +54,9 @@ async function untilInView() {
 for (;;) {
   await untilInView();
   const start = performance.now();
-  await Promise.all([getStats(), getStall()]).then(([stats, stall]) => showReading(stats, stall), showFailure);
+  await Promise.all([getStats(), getStall()])
+    .then(([stats, stall]) => showReading(stats, stall), showFailure)
+    .catch(reportError); // One answer that cannot be drawn must not freeze the page.
   // An answer about a thousand databases is work for both sides, so a slow one is asked for less often.
   const pauseMs = Math.min(Math.max(1000, 5 * (performance.now() - start)), 3000);
   await new Promise((resolve) => setTimeout(resolve, pauseMs));

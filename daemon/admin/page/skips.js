@@ -30,7 +30,7 @@ const text = [
 const when = {
   title: "Last seen",
   numeric: true,
-  cell: (skip) => [clock((skip.last_seen ?? skip.first_seen)), skip.sightings > 1 && small(`${count(skip.sightings)} times`)],
+  cell: (skip) => [clock((skip.last_seen ?? skip.first_seen)), skip.sightings > 1 && small(`${count(skip.sightings)} times or more`)],
 };
 
 export function showSkips({ skip_ledger: { recent }, trusted }) {
