@@ -8,6 +8,9 @@
 namespace spillway {
 namespace {
 
+constexpr std::string_view tag_delimiters = ", =";
+constexpr std::string_view measurement_delimiters = ", ";
+
 std::string escape(std::string_view text, std::string_view delimiters) {
   std::string escaped;
   for (const char c : text) {
@@ -15,6 +18,15 @@ std::string escape(std::string_view text, std::string_view delimiters) {
     escaped += c;
   }
   return escaped;
+}
+
+std::string unescape(std::string_view text, std::string_view delimiters) {
+  std::string plain;
+  for (const char c : text) {
+    if (plain.ends_with('\\') && delimiters.find(c) != std::string_view::npos) plain.pop_back();
+    plain += c;
+  }
+  return plain;
 }
 
 // Before the first tag with a greater key; null if the line has this key. Its tags need not be sorted.
@@ -31,10 +43,16 @@ const char* place_for(std::string_view key, const Tags& tags) {
 }  // namespace
 
 std::string escape_tag(std::string_view text) {
-  return escape(text, ", =");
+  return escape(text, tag_delimiters);
 }
 std::string escape_measurement(std::string_view text) {
-  return escape(text, ", ");
+  return escape(text, measurement_delimiters);
+}
+std::string unescape_tag(std::string_view text) {
+  return unescape(text, tag_delimiters);
+}
+std::string unescape_measurement(std::string_view text) {
+  return unescape(text, measurement_delimiters);
 }
 
 std::string_view tag_text_fault(std::string_view text) {

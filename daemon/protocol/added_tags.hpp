@@ -11,6 +11,8 @@ namespace spillway {
 // A tag key or value, or a measurement, as it is written in a line.
 std::string escape_tag(std::string_view text);
 std::string escape_measurement(std::string_view text);
+std::string unescape_tag(std::string_view text);
+std::string unescape_measurement(std::string_view text);
 
 // Why `text` cannot be a tag key or value; empty if it can.
 std::string_view tag_text_fault(std::string_view text);

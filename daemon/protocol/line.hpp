@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "protocol/repair.hpp"
 
 namespace spillway {
@@ -41,6 +42,17 @@ struct Line {
   Tags tags;
 
   std::string_view measurement() const { return {body.data(), tags.start(0)}; }
+  std::string_view fields() const { return {tags.start(tags.size()) + 1, body.end()}; }
+
+  // As a clean line: with its time and a newline.
+  std::size_t bytes() const { return body.size() + time.size() + 2; }
+  char* write(char* out) const { return write_ending(put(body, out)); }
+  char* write_ending(char* out) const {
+    *out++ = ' ';
+    out = put(time, out);
+    *out++ = '\n';
+    return out;
+  }
 };
 
 // Good lines in a row, each with its time in nanoseconds and its newline. The view lasts as long as a Line's.

@@ -3,30 +3,10 @@
 #include <xxhash.h>
 
 #include "base/text.hpp"
+#include "protocol/fields.hpp"
 
 namespace spillway {
 namespace {
-
-// No name in a clean line ends in a backslash, so one before a delimiter always escapes it.
-std::string_view take_name(std::string_view& text, char delimiter) {
-  std::size_t end = text.find(delimiter);
-  while (end != std::string_view::npos && end > 0 && text[end - 1] == '\\') {
-    end = text.find(delimiter, end + 1);
-  }
-  const std::string_view name = text.substr(0, end);
-  text.remove_prefix(std::min(name.size() + 1, text.size()));
-  return name;
-}
-
-std::string_view take_value(std::string_view& fields) {
-  std::size_t end = 0;
-  if (fields.starts_with('"')) {
-    for (end = 1; end < fields.size() && fields[end] != '"'; ++end) end += fields[end] == '\\' ? 1 : 0;
-  }
-  const std::string_view value = fields.substr(0, fields.find(',', end));
-  fields.remove_prefix(std::min(value.size() + 1, fields.size()));
-  return value;
-}
 
 std::string_view series_of(std::string_view line) {
   return take_name(line, ' ');
@@ -35,13 +15,6 @@ std::string_view series_of(std::string_view line) {
 std::string_view fields_of(std::string_view line) {
   take_name(line, ' ');
   return trim(line.substr(0, line.rfind(' ')));
-}
-
-ColumnType type_of_value(std::string_view value) {
-  if (value.starts_with('"')) return ColumnType::string;
-  if (value.empty() || (!is_digit(value.front()) && value.front() != '-')) return ColumnType::boolean;
-  if (value.ends_with('i')) return ColumnType::integer;
-  return value.ends_with('u') ? ColumnType::unsigned_integer : ColumnType::floating;
 }
 
 }  // namespace
@@ -62,17 +35,14 @@ std::optional<std::string_view> Point::tag(std::string_view key) const {
 
 std::optional<ColumnType> Point::type_of(std::string_view key) const {
   for (std::string_view fields = fields_of(line_); !fields.empty();) {
-    const bool is_it = take_name(fields, '=') == key;
-    const std::string_view value = take_value(fields);
-    if (is_it) return type_of_value(value);
+    if (const Field field = take_field(fields); field.key == key) return type_of_value(field.value);
   }
   return tag(key) ? std::optional(ColumnType::tag) : std::nullopt;
 }
 
 bool Point::has_unsigned_field() const {
   for (std::string_view fields = fields_of(line_); !fields.empty();) {
-    take_name(fields, '=');
-    if (type_of_value(take_value(fields)) == ColumnType::unsigned_integer) return true;
+    if (type_of_value(take_field(fields).value) == ColumnType::unsigned_integer) return true;
   }
   return false;
 }

@@ -4,10 +4,9 @@
 #include <optional>
 #include <string_view>
 
-namespace spillway {
+#include "protocol/fields.hpp"
 
-// What a name holds in a line. Servers that keep a schema give each name one of these.
-enum class ColumnType { tag, floating, integer, unsigned_integer, string, boolean };
+namespace spillway {
 
 // The parts of a clean line, found when they are asked for. Names and values keep their escapes.
 class Point {

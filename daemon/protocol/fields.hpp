@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/text.hpp"
+
+// Takes apart text that is known to be valid. Names and values keep their escapes.
+namespace spillway {
+
+// What a name holds in a line. Servers that keep a schema give each name one of these.
+enum class ColumnType { tag, floating, integer, unsigned_integer, string, boolean };
+
+struct Field {
+  std::string_view key;
+  std::string_view value;
+};
+
+// Removes and returns what stands before the first unescaped delimiter, which goes too.
+// No name in a valid line ends in a backslash, so one before a delimiter always escapes it.
+inline std::string_view take_name(std::string_view& text, char delimiter) {
+  std::size_t end = text.find(delimiter);
+  while (end != std::string_view::npos && end > 0 && text[end - 1] == '\\') {
+    end = text.find(delimiter, end + 1);
+  }
+  const std::string_view name = text.substr(0, end);
+  text.remove_prefix(std::min(name.size() + 1, text.size()));
+  return name;
+}
+
+inline Field take_field(std::string_view& fields) {
+  const std::string_view key = take_name(fields, '=');
+  std::size_t end = 0;
+  if (fields.starts_with('"')) {
+    for (end = 1; end < fields.size() && fields[end] != '"'; ++end) end += fields[end] == '\\' ? 1 : 0;
+  }
+  const std::string_view value = fields.substr(0, fields.find(',', end));
+  fields.remove_prefix(std::min(value.size() + 1, fields.size()));
+  return {key, value};
+}
+
+inline ColumnType type_of_value(std::string_view value) {
+  if (value.starts_with('"')) return ColumnType::string;
+  if (value.empty() || (!is_digit(value.front()) && value.front() != '-')) return ColumnType::boolean;
+  if (value.ends_with('i')) return ColumnType::integer;
+  return value.ends_with('u') ? ColumnType::unsigned_integer : ColumnType::floating;
+}
+
+}  // namespace spillway
