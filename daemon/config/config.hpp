@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "config/address.hpp"
 #include "net/tls_context.hpp"
+#include "protocol/edit_rule.hpp"
 #include "protocol/line_rules.hpp"
 
 // The settings, with their defaults. docs/configuration.md says what each means.
@@ -133,14 +134,14 @@ struct DatabaseConfig {
   SpoolConfig spool;
   std::uint64_t dead_letter_bytes = 256_MiB;
   bool create_database = false;
+  std::optional<std::uint64_t> max_series;
 
   const std::string& name_for_senders() const { return replica_of.empty() ? name : replica_of; }
   bool answers_to(std::string_view given) const { return given == name || given == name_for_senders(); }
 };
 
 struct RouteConfig {
-  std::string measurement = "*";
-  StringMap tags;
+  LineMatch match;
   std::vector<std::string> to;
 };
 
@@ -160,6 +161,7 @@ struct Config : Whereabouts {
   std::vector<DatabaseConfig> databases;
   // One for each connection of "*". The upstream name is empty unless one was set.
   std::vector<DatabaseConfig> database_template;
+  std::vector<EditRule> edits;
   std::vector<RouteConfig> routes;
   std::size_t max_databases = 64;
   std::size_t ledger_max = 10000;

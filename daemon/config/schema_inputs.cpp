@@ -112,10 +112,35 @@ ListenerConfig read_listener(Section& section, const Config& config, const Strin
   return listener;
 }
 
+LineMatch read_match(Section& section) {
+  LineMatch match;
+  if (section.has("measurement") && !section.has_scalar("measurement")) {
+    section.require("measurement", "must list at least one pattern, or be left out to match all");
+  }
+  section.read("measurement", match.measurements, text());
+  if (match.measurements.empty()) section.show("measurement", "*");
+  section.each_key("tag", tag_text(), [&](Section& tags, const std::string& key) {
+    tags.read(key, match.tags[key], tag_text());
+  });
+  return match;
+}
+
+EditRule read_edit(Section& section) {
+  EditRule edit{.match = read_match(section)};
+  section.read("drop_tags", edit.drop_tags, tag_text());
+  section.read("drop_fields", edit.drop_fields, tag_text());
+  section.each_key("cast", tag_text(), [&](Section& casts, const std::string& field) {
+    ColumnType& type = edit.casts[field] = ColumnType::floating;
+    casts.read(field, type, choice<ColumnType>({cast_names.begin(), cast_names.end()}));
+  });
+  if (!section.has("drop_tags") && !section.has("drop_fields") && !section.has("cast")) {
+    section.fault("", "needs drop_tags, drop_fields or cast");
+  }
+  return edit;
+}
+
 RouteConfig read_route(Section& section, const Config& config) {
-  RouteConfig route;
-  section.read("measurement", route.measurement, text());
-  section.read("tag", route.tags, tag_text(), tag_text());
+  RouteConfig route{.match = read_match(section)};
   if (!section.has("to")) section.fault("to", "is required; write [] to drop the lines");
   read_database_names(section, "to", config, route.to);
   if (route.to.empty() && section.has_scalar("to")) section.require("to");
@@ -131,6 +156,7 @@ void read_inputs(Section& root, Config& config) {
   root.require("listeners");
   root.list("listeners",
             [&](Section& part) { config.listeners.push_back(read_listener(part, config, tags)); });
+  root.list("edits", [&](Section& part) { config.edits.push_back(read_edit(part)); });
   root.list("routes", [&](Section& part) { config.routes.push_back(read_route(part, config)); });
 }
 

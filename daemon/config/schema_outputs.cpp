@@ -170,6 +170,7 @@ DatabaseConfig read_database(const std::string& name, Section& section,
   } else {
     section.section("spool", [&](Section& spool) { read_spool(spool, database.spool); });
   }
+  section.read("max_series", database.max_series, unlimited_or(number(1, 100'000'000)));
   section.read("dead_letter_bytes", database.dead_letter_bytes, bytes(0, 1024_GiB));
   if (std::ranges::count(connections, Api::v1, &ConnectionConfig::api) > 0) {
     section.read("create_database", database.create_database, boolean());

@@ -64,6 +64,20 @@ void Section::read(const std::string& key, std::map<std::string, std::string>& v
   });
 }
 
+void Section::each_key(const std::string& key, const Kind<std::string>& names,
+                       const std::function<void(Section&, const std::string&)>& reader) {
+  section(key, [&](Section& mapping) {
+    for (const Entry& entry : mapping.entries_) {
+      mapping.require(entry.key, "cannot be empty");
+      try {
+        reader(mapping, names.parse(entry.key));
+      } catch (const std::runtime_error& error) {
+        mapping.fault(entry.key, error.what());
+      }
+    }
+  });
+}
+
 void Section::read(const std::string& key, Secret& secret) {
   const std::string file_key = key + "_file";
   parse(key, find(key), [&](const std::string& text) {

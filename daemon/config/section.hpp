@@ -45,6 +45,10 @@ class Section {
   void read(const std::string& key, std::map<std::string, std::string>& values,
             const Kind<std::string>& names, const Kind<std::string>& kind);
 
+  // The same, for values that are more than one text. `reader` gets the mapping and each of its keys.
+  void each_key(const std::string& key, const Kind<std::string>& names,
+                const std::function<void(Section&, const std::string&)>& reader);
+
   // Reads `key` or `key_file`.
   void read(const std::string& key, Secret& secret);
 

@@ -19,7 +19,7 @@ Router::Router(const ListenerConfig& listener, std::span<const RouteConfig> rout
   };
   defaults_ = look_up(listener.databases);
   for (const RouteConfig& route : routes) {
-    routes_.push_back({LineFilter(route.measurement, route.tags, listener.tags), look_up(route.to)});
+    routes_.push_back({LineFilter(route.match, listener.tags), look_up(route.to)});
   }
 }
 

@@ -14,9 +14,8 @@ Pattern::Pattern(std::string_view text) {
   pieces_.emplace_back(text);
 }
 
-bool Pattern::matches(std::string_view text) const {
-  const std::string& head = pieces_.front();
-  if (!head.empty() && (text.front() != head.front() || !skip_prefix(text, head))) return false;
+bool Pattern::matches_in_full(std::string_view text) const {
+  if (!skip_prefix(text, pieces_.front())) return false;
   if (pieces_.size() == 1) return text.empty();
   for (const std::string& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
     const std::size_t at = text.find(piece);
@@ -26,11 +25,23 @@ bool Pattern::matches(std::string_view text) const {
   return text.ends_with(pieces_.back());
 }
 
-LineFilter::LineFilter(std::string_view measurement, const std::map<std::string, std::string>& tags,
-                       const std::map<std::string, std::string>& added_tags)
-    : measurement_(escape_measurement(measurement)) {
-  for (const auto& [key, value] : tags) {
-    const Pattern pattern(escape_tag(value));
+Patterns Patterns::for_measurements(const std::vector<std::string>& texts) {
+  Patterns all;
+  for (const std::string& text : texts) all.patterns_.emplace_back(escape_measurement(text));
+  if (all.empty()) all.patterns_.emplace_back("*");
+  return all;
+}
+
+Patterns Patterns::for_names(const std::vector<std::string>& texts) {
+  Patterns all;
+  for (const std::string& text : texts) all.patterns_.emplace_back(escape_tag(text));
+  return all;
+}
+
+LineFilter::LineFilter(const LineMatch& match, const std::map<std::string, std::string>& added_tags)
+    : measurement_(Patterns::for_measurements(match.measurements)) {
+  for (const auto& [key, values] : match.tags) {
+    const Patterns pattern = Patterns::for_names(values);
     const auto added = added_tags.find(key);
     tags_.push_back(
         {escape_tag(key), pattern, added != added_tags.end() && pattern.matches(escape_tag(added->second))});

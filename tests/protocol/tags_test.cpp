@@ -47,10 +47,11 @@ TEST_CASE("a star stands for any run of characters") {
 }
 
 TEST_CASE("a filter needs the measurement and every tag, and sees the tags that will be added") {
-  const LineFilter filter("web *", {{"env", "prod*"}, {"dc", "eu"}}, {{"dc", "eu"}});
+  const LineFilter filter({{"web *", "rpc"}, {{"env", {"prod*"}}, {"dc", {"eu", "uk"}}}}, {{"dc", "eu"}});
   CHECK(picks(filter, R"(web\ hits,env=production v=1)"));
   CHECK_FALSE(picks(filter, R"(web\ hits,dc=us,env=prod v=1)"));
   CHECK_FALSE(picks(filter, R"(web\ hits env="prod")"));
+  CHECK(picks(filter, "rpc,dc=uk,env=prod v=1"));
   CHECK_FALSE(picks(filter, "web,env=prod v=1"));
 }
 
