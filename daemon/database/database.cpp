@@ -69,6 +69,7 @@ Database::Database(const DatabaseConfig& config, const DatabaseContext& context,
                   ? std::make_shared<Packer>(config.name, queue_, sender_loop_, context.threads.packing)
                   : nullptr),
       config_(std::make_shared<DatabaseConfig>(config)),
+      series_limit_(std::make_shared<SeriesLimit>(config.name_for_senders(), config.max_series)),
       was_asked_to_create_(queue_->log().storage().open(create_marker, Storage::Access::read) != nullptr) {
   Executor& disk_worker = context.threads.reads;
   const Queue::Backlog backlog = queue_->backlog();
@@ -119,6 +120,11 @@ Database::Settings Database::config() const {
   return config_;
 }
 
+std::shared_ptr<SeriesLimit> Database::series_limit() const {
+  const std::scoped_lock lock(mutex_);
+  return series_limit_;
+}
+
 DatabaseStats Database::stats() const {
   DatabaseStats stats = sender_->stats();
   stats.lifetime = totals_file_->lifetime(totals_of(stats, stats.dead_letters_evicted));
@@ -127,6 +133,7 @@ DatabaseStats Database::stats() const {
 
 void Database::configure(const DatabaseConfig& config) {
   queue_->configure(config);
+  series_limit()->set_max(config.max_series);
   syncer_->set_interval(config.spool.sync_interval);
   const std::scoped_lock lock(mutex_);
   use(config);
@@ -145,6 +152,10 @@ void Database::set_replicas(std::span<const std::shared_ptr<Database>> replicas)
     if (replica.get() != this) others.emplace_back(replica->queue_);
   }
   queue_->set_other_replicas(std::move(others));
+  if (replicas.empty()) return;
+  std::shared_ptr<SeriesLimit> shared = replicas.front()->series_limit();
+  const std::scoped_lock lock(mutex_);
+  series_limit_ = std::move(shared);
 }
 
 void Database::create_when_missing() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "database/context.hpp"
+#include "database/series_limit.hpp"
 #include "queue/packer.hpp"
 #include "queue/syncer.hpp"
 #include "writer/sender.hpp"
@@ -26,6 +27,8 @@ class Database : public std::enable_shared_from_this<Database> {
   Queue& queue() { return *queue_; }
   Syncer& syncer() { return *syncer_; }
   DeadLetters& dead_letters() { return *dead_letters_; }
+  // Replicas share one.
+  std::shared_ptr<SeriesLimit> series_limit() const;
 
   void configure(const DatabaseConfig& config);
   // `replicas` includes this one.
@@ -60,6 +63,7 @@ class Database : public std::enable_shared_from_this<Database> {
 
   mutable std::mutex mutex_;  // Guards what follows.
   Settings config_;
+  std::shared_ptr<SeriesLimit> series_limit_;
   bool was_asked_to_create_ = false;
   bool started_ = false;
 };
