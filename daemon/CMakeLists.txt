@@ -33,10 +33,13 @@ add_folder(upstream PUBLIC spillway_config PRIVATE PkgConfig::openssl)
 add_folder(queue PUBLIC spillway_config spillway_ledger spillway_net)
 add_folder(writer PUBLIC spillway_queue spillway_upstream)
 add_folder(database PUBLIC spillway_writer)
-add_folder(ingest PUBLIC spillway_database PRIVATE PkgConfig::libsystemd)
+add_folder(watch PUBLIC spillway_net spillway_protocol)
+add_folder(ingest PUBLIC spillway_database spillway_watch PRIVATE PkgConfig::libsystemd)
 add_folder(admin PUBLIC spillway_ingest PRIVATE PkgConfig::cpp-httplib)
 add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
 
+# Most of what it hashes is a few bytes long, for which a call costs more than the hash.
+target_compile_definitions(spillway_protocol PRIVATE XXH_INLINE_ALL)
 # It includes itself for each instruction set.
 set_source_files_properties(protocol/mark_lines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

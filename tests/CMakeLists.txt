@@ -9,7 +9,7 @@ target_compile_options(doctest_main PUBLIC -O0)  # Tests take longer to optimise
 # The tests of one folder of daemon/. Each runs again as the asan preset built it. All are listed in one place, so
 # that ctest can run those that compute beside those that wait, starting with the highest COST.
 add_custom_target(unit_tests)
-foreach(folder admin app base config database ingest ledger protocol spool upstream writer)
+foreach(folder admin app base config database ingest ledger protocol spool upstream watch writer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE doctest_main spillway_${folder})
