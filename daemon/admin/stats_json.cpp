@@ -58,8 +58,14 @@ Json describe(const SkipEntry& skip, bool with_text) {
             {"reason", reason_names[skip.reason]},
             {"lines", skip.lines},
             {"exact", skip.exact}};
-  if (with_text) json.update({{"detail", skip.detail()}, {"sample", skip.sample}});
-  json.update({{"first_seen", iso8601(skip.first_seen)}, {"sightings", skip.sightings}});
+  if (with_text) {
+    json.update({{"detail", skip.detail()},
+                 {"sample", skip.sample},
+                 {"sender", skip.sender.empty() ? Json() : Json(skip.sender)}});
+  }
+  json.update({{"first_seen", iso8601(skip.first_seen)},
+               {"last_seen", iso8601(skip.last_seen)},
+               {"sightings", skip.sightings}});
   return json;
 }
 

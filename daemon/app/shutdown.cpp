@@ -46,7 +46,7 @@ Shutdown::Shutdown(Parts parts)
 }
 
 void Shutdown::flush() {
-  parts_.listeners.invalid_lines().hurry();
+  parts_.listeners.letters().hurry();
   when([this] { return stop_writers(); }, schedule_.all_sending_ends + time_for_callers / 2,
        [this] { store_the_rest(); });
 }
@@ -89,7 +89,7 @@ void Shutdown::close_databases() {
   when(
       [this] {
         return not_closed_.empty() && totals_are_closed_ && parts_.tasks.is_idle() &&
-               parts_.listeners.invalid_lines().are_saved();
+               parts_.listeners.letters().are_saved();
       },
       schedule_.closing_ends,
       [this] {

@@ -10,12 +10,20 @@ class Destination {
  public:
   using Replicas = std::vector<std::shared_ptr<Database>>;
 
-  Destination(std::string name, Replicas replicas) : name_(std::move(name)), replicas_(std::move(replicas)) {}
+  Destination(std::string name, Replicas replicas)
+      : name_(std::move(name)),
+        replicas_(std::move(replicas)),
+        series_limit_(replicas_.front()->series_limit()) {}
 
   const std::string& name() const { return name_; }
   const Replicas& replicas() const { return replicas_; }
   // Replicas differ only in what follows from their connections.
   Database::Settings config() const { return replicas_.front()->config(); }
+  SeriesLimit& series_limit() const { return *series_limit_; }
+
+  void count_turned_away(const Skip& skip) const {
+    for (const auto& replica : replicas_) replica->queue().count_turned_away(skip);
+  }
 
   Queue::Room room() const {
     Queue::Room least{INT64_MAX, INT64_MAX};
@@ -35,6 +43,7 @@ class Destination {
  private:
   const std::string name_;
   const Replicas replicas_;
+  const std::shared_ptr<SeriesLimit> series_limit_;
 };
 
 // The registry closes none of its replicas while a copy of this exists.

@@ -27,6 +27,7 @@ bool starts_like_tls(std::string_view bytes) {
 
 Connection::Connection(Acceptor& acceptor, Descriptor socket)
     : acceptor_(acceptor),
+      peer_(Peer::of_connection(socket.get())),
       stream_(stream_for(acceptor, std::move(socket), *this)),
       claim_(acceptor.context().budget, [this] { evict(); }) {
   stream_->await_readable();
@@ -45,11 +46,12 @@ void Connection::on_handshake_failed(const std::string& cause) {
 
 void Connection::report_failed_handshake(const std::string& cause) {
   if (!acceptor_.counters()->count_failed_handshake(cause)) return;
-  spdlog::warn("{}: the TLS handshake with {} failed: {}", acceptor_.name(), stream_->peer(), cause);
+  spdlog::warn("{}: the TLS handshake with {} failed: {}", acceptor_.name(), peer_.name().full, cause);
 }
 
 void Connection::evict() {
-  stream_->is_in_handshake() ? on_handshake_failed("too many are under way at once") : on_eviction();
+  if (stream_->is_in_handshake()) return on_handshake_failed("too many are under way at once");
+  on_eviction();
 }
 
 void Connection::wait_for_room() {
@@ -164,7 +166,11 @@ void Acceptor::resume() {
   while (!unasked.empty() && !everyone_must_wait()) {
     Connection& connection = unasked.front();
     unasked.pop_front();
-    connection.must_wait() ? passed_over.push_back(connection) : connection.on_room();
+    if (connection.must_wait()) {
+      passed_over.push_back(connection);
+    } else {
+      connection.on_room();
+    }
   }
   waiting_.splice(waiting_.begin(), unasked);
   waiting_.splice(waiting_.begin(), passed_over);

@@ -4,6 +4,7 @@
 
 #include "ingest/listener.hpp"
 #include "net/byte_stream.hpp"
+#include "net/peer.hpp"
 
 namespace spillway {
 
@@ -40,6 +41,7 @@ class Connection : public ByteStream::Observer {
   Instant last_heard() const { return last_heard_; }
 
   ByteStream& stream() const { return *stream_; }
+  const Peer& peer() const { return peer_; }
   void claim_memory(std::size_t bytes) { claim_.set(bytes); }
   // The object lives on until the loop's next turn.
   void close();
@@ -53,6 +55,7 @@ class Connection : public ByteStream::Observer {
   void evict();
 
   Acceptor& acceptor_;
+  const Peer peer_;  // A socket forgets it at a reset.
   std::shared_ptr<ByteStream> stream_;
   MemoryBudget::Claim claim_;
   Instant last_heard_ = Clock::now();

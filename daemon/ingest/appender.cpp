@@ -47,7 +47,11 @@ void Appender::submit(SpoolWrite write) {
     pending.lines += static_cast<std::int64_t>(part.records->lines());
     (write.callers.empty() ? gathered_from_sockets_ : gathered_from_requests_) += part.records->bytes();
   }
-  is_small(write) ? merge(std::move(write)) : gather(std::move(write));
+  if (is_small(write)) {
+    merge(std::move(write));
+  } else {
+    gather(std::move(write));
+  }
   schedule();
 }
 
@@ -95,8 +99,10 @@ bool Appender::is_pressing() const {
 void Appender::end_turn() {
   const bool more_came =
       std::exchange(gathered_by_last_turn_, gathered_from_requests_) < gathered_from_requests_;
-  more_came&& gathered_from_requests_ < small_write_bytes && !streams_must_wait() ? end_of_turn_.set_soon()
-                                                                                  : hand_over();
+  if (more_came && gathered_from_requests_ < small_write_bytes && !streams_must_wait()) {
+    return end_of_turn_.set_soon();
+  }
+  hand_over();
 }
 
 void Appender::hand_over() {

@@ -3,24 +3,48 @@
 #include <linux/sock_diag.h>
 #include <spdlog/spdlog.h>
 
+#include <cstring>
+
 #include "base/text.hpp"
 #include "ingest/time_slice.hpp"
 
 namespace spillway {
 namespace {
 
-struct Slots {
+struct SlotSizes {
   std::size_t count;
   std::size_t bytes;
 };
 
 // Only pages that a datagram touches take up memory.
-constexpr Slots udp_slots{32, 64_KiB};
-constexpr Slots unix_slots{10, 256_KiB};  // More than a sender can write without raising its buffer.
+constexpr SlotSizes udp_slots{32, 64_KiB};
+constexpr SlotSizes unix_slots{10, 256_KiB};  // More than a sender can write without raising its buffer.
 
 constexpr int rounds_per_turn = 32;
 
+Peer sender_of(const msghdr& message) {
+  if (message.msg_name != nullptr) return Peer(*static_cast<const sockaddr_storage*>(message.msg_name));
+  const cmsghdr* control = CMSG_FIRSTHDR(&message);
+  if (control == nullptr || control->cmsg_type != SCM_CREDENTIALS) return {};
+  ucred process{};
+  std::memcpy(&process, CMSG_DATA(control), sizeof process);
+  return Peer(process);
+}
+
 }  // namespace
+
+// The kernel writes back the lengths that it has used, which are the same for every datagram of a socket.
+mmsghdr DatagramListener::Slot::message(bool is_unix) {
+  msghdr header{.msg_iov = &room, .msg_iovlen = 1};
+  if (is_unix) {
+    header.msg_control = credentials.data();
+    header.msg_controllen = credentials.size();
+  } else {
+    header.msg_name = &address;
+    header.msg_namelen = sizeof address;
+  }
+  return {.msg_hdr = header};
+}
 
 DatagramListener::DatagramListener(IngestContext& context, BoundSocket socket, const ListenerConfig& config)
     : Listener(context, std::move(socket), config),
@@ -28,10 +52,12 @@ DatagramListener::DatagramListener(IngestContext& context, BoundSocket socket, c
       sink_(*this, sender_can_wait_ ? SocketSink::Input::datagrams : SocketSink::Input::datagrams_to_shed),
       next_turn_(context.loop, [this] { on_ready(); }),
       drops_seen_(kernel_drops()) {
+  sink_.set_sender(sender_);
   const auto [count, bytes] = sender_can_wait_ ? unix_slots : udp_slots;
   char* const memory = memory_.extend(count * bytes).data();
-  for (std::size_t index = 0; index < count; ++index) slots_.push_back({memory + index * bytes, bytes});
-  for (iovec& slot : slots_) messages_.push_back({.msg_hdr = {.msg_iov = &slot, .msg_iovlen = 1}});
+  for (std::size_t index = 0; index < count; ++index) slots_.push_back({{memory + index * bytes, bytes}});
+  for (Slot& slot : slots_) messages_.push_back(slot.message(sender_can_wait_));
+  if (sender_can_wait_) set_socket_option(this->socket().descriptor(), SOL_SOCKET, SO_PASSCRED, 1);
 }
 
 void DatagramListener::on_ready() {
@@ -50,7 +76,8 @@ void DatagramListener::on_ready() {
   } else {
     context().loop.someone_waits();
   }
-  untaken_.empty() ? socket().await_readable() : next_turn_.set_soon();
+  if (!untaken_.empty()) return next_turn_.set_soon();
+  socket().await_readable();
 }
 
 void DatagramListener::resume() {
@@ -84,6 +111,10 @@ void DatagramListener::take_block() {
   sink_.begin_block();
   for (; !untaken_.empty() && bytes < TimeSlice::piece_bytes; untaken_ = untaken_.subspan(1)) {
     const auto& [header, size] = untaken_.front();
+    if (Peer sender = sender_of(header); !sender.is_same_socket(sender_)) {
+      sink_.end_sender();
+      sender_ = std::move(sender);
+    }
     take({static_cast<const char*>(header.msg_iov->iov_base), size}, (header.msg_flags & MSG_TRUNC) != 0);
     bytes += size;
   }

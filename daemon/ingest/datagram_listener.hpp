@@ -15,6 +15,16 @@ class DatagramListener final : public Listener {
   bool is_reading() const override { return socket().is_open(); }
 
  private:
+  // Where one datagram goes, and who sent it.
+  struct Slot {
+    mmsghdr message(bool is_unix);
+
+    iovec room;
+    sockaddr_storage address{};
+    // They come first and fill it, so a sender cannot pass in descriptors.
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> credentials{};
+  };
+
   void on_ready() override;
   // False if that has emptied the socket.
   bool receive();
@@ -27,9 +37,10 @@ class DatagramListener final : public Listener {
   SocketSink sink_;
   SocketSink::Footprint footprint_;
   ByteBuffer memory_;
-  std::vector<iovec> slots_;
+  std::vector<Slot> slots_;
   std::vector<mmsghdr> messages_;
   std::span<const mmsghdr> untaken_;  // Received, when the turn ran out.
+  Peer sender_;                       // Of the latest datagram.
   Timer next_turn_;
   bool waiting_ = false;
   std::uint32_t drops_seen_;

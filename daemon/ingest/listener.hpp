@@ -1,12 +1,13 @@
 #pragma once
 
 #include "ingest/appender.hpp"
-#include "ingest/invalid_lines.hpp"
+#include "ingest/letter_carrier.hpp"
 #include "ingest/listener_certificate.hpp"
 #include "ingest/memory_budget.hpp"
 #include "ingest/router.hpp"
 #include "ingest/sockets.hpp"
 #include "protocol/line_checker.hpp"
+#include "watch/watchers.hpp"
 
 namespace spillway {
 
@@ -17,7 +18,8 @@ struct IngestContext {
   Reporter& reporter;
   DatabaseRegistry& registry;
   Appender& appender;
-  InvalidLines invalid_lines{loop, workers};
+  LetterCarrier letters;
+  Watchers watchers{loop};
   Stamper stamper;
   MemoryBudget budget;
   ByteBuffer read_buffer;

@@ -58,24 +58,22 @@ bool ListenerCounters::count_failed_handshake(const std::string& cause) {
   return handshake_warnings_[cause].allows();
 }
 
-void ListenerCounters::report_bad(const BadLine& line) const {
-  report(
-      {.reason = reason_for(line.defect), .detail = line.cause, .column = line.column, .sample = line.text});
+void ListenerCounters::report_bad(const BadLine& line, const Peer& sender) const {
+  report({.reason = reason_for(line.defect),
+          .detail = line.cause,
+          .column = line.column,
+          .sample = line.text,
+          .sender = sender.name().full});
 }
 
-// Without a sample they are all one entry, and do not push real faults out of the ledger.
-void ListenerCounters::report_filtered(std::uint64_t lines) const {
-  if (lines > 0) report({.reason = Reason::filtered, .lines = lines, .detail = "dropped by a route"});
-}
-
-void ListenerCounters::report_repairs(const RepairedLine& line) {
+void ListenerCounters::report_repairs(const RepairedLine& line, const Peer& sender) {
   constexpr std::size_t sample_bytes = 200;
   for (const Repair& repair : line.repairs) {
     const auto flaw = static_cast<std::size_t>(repair.flaw);
     if (flaws_logged_[flaw]) continue;
     flaws_logged_.set(flaw);
-    spdlog::warn("{}: a line was mended, and more like it will only be counted: {}: {}", listen(),
-                 repair.description(), printable(shorten(line.text, sample_bytes)));
+    spdlog::warn("{}: a line was mended, and more like it will only be counted: {}: {} (from {})", listen(),
+                 repair.description(), printable(shorten(line.text, sample_bytes)), sender.name().full);
   }
 }
 
@@ -88,7 +86,7 @@ void ListenerCounters::report_suspects(TimeScale::Suspects suspects) {
   if (suspects.in_1970 == 0 || !time_warning_.allows()) return;
   spdlog::warn(
       "{0}: timestamps land in 1970, and are forwarded as sent. They look like {1}; if so, set "
-      "precision: {1} on the listener",
+      "precision: {1} on the listener, or precision={1} in the HTTP request",
       listen(), name_of(precision_names, suspects.likely_unit));
 }
 

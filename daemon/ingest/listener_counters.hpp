@@ -6,6 +6,7 @@
 #include "base/throttle.hpp"
 #include "ingest/stats.hpp"
 #include "ledger/reporter.hpp"
+#include "net/peer.hpp"
 #include "protocol/line.hpp"
 #include "protocol/timestamp.hpp"
 
@@ -40,9 +41,8 @@ class ListenerCounters {
 
   // These explain, and count nothing. They are for the loop's thread.
   void report(const Skip& skip) const { skips_.report(skip); }
-  void report_bad(const BadLine& line) const;
-  void report_filtered(std::uint64_t lines) const;
-  void report_repairs(const RepairedLine& line);
+  void report_bad(const BadLine& line, const Peer& sender) const;
+  void report_repairs(const RepairedLine& line, const Peer& sender);
   void report_suspects(TimeScale::Suspects suspects);
 
  private:

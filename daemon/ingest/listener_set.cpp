@@ -41,6 +41,7 @@ ListenerSet::ListenerSet(Threads& threads, Reporter& reporter, DatabaseRegistry&
                .reporter = reporter,
                .registry = registry,
                .appender = appender,
+               .letters = {threads.ingest, threads.reads, [this] { resume(); }},
                .max_connections = connections_within(raise_descriptor_limit())},
       drop_stopped_(threads.ingest, [this] { drop_stopped(); }) {}
 
@@ -104,8 +105,8 @@ void ListenerSet::apply(const Config& config, Change change) {
       listeners.push_back(std::move(*kept));
       running_.erase(kept);
     }
-    listeners.back()->configure(settings,
-                                std::make_shared<Router>(settings, config.routes, context_.registry));
+    listeners.back()->configure(
+        settings, std::make_shared<Router>(settings, config.edits, config.routes, context_.registry));
     counters.push_back(listeners.back()->counters());
   }
   if (const std::size_t unused = sockets_.unused()) {
@@ -117,6 +118,7 @@ void ListenerSet::apply(const Config& config, Change change) {
   resume();
   const std::scoped_lock lock(mutex_);
   counters_ = std::move(counters);
+  edits_ = config.edits;
 }
 
 void ListenerSet::stop(Instant deadline) {
@@ -149,6 +151,11 @@ void ListenerSet::answer_callers() {
 
 bool ListenerSet::has_callers() const {
   return std::ranges::any_of(stopping_, &Listener::has_callers);
+}
+
+std::vector<EditRule> ListenerSet::edits() const {
+  const std::scoped_lock lock(mutex_);
+  return edits_;
 }
 
 std::vector<ListenerStats> ListenerSet::stats() const {

@@ -33,9 +33,11 @@ class ListenerSet {
   void answer_callers();
   bool has_callers() const;
 
-  InvalidLines& invalid_lines() { return context_.invalid_lines; }
+  LetterCarrier& letters() { return context_.letters; }
+  Watchers& watchers() { return context_.watchers; }
 
-  // Any thread may call this.
+  // Any thread may call these.
+  std::vector<EditRule> edits() const;
   std::vector<ListenerStats> stats() const;
 
  private:
@@ -48,7 +50,8 @@ class ListenerSet {
   std::vector<std::unique_ptr<Listener>> stopping_;
   Timer drop_stopped_;
 
-  mutable std::mutex mutex_;  // Guards counters_.
+  mutable std::mutex mutex_;  // Guards what follows.
+  std::vector<EditRule> edits_;
   std::vector<std::shared_ptr<const ListenerCounters>> counters_;
 };
 

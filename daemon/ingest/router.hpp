@@ -1,8 +1,7 @@
 #pragma once
 
 #include "database/registry.hpp"
-#include "protocol/added_tags.hpp"
-#include "protocol/line_filter.hpp"
+#include "protocol/line_editor.hpp"
 
 namespace spillway {
 
@@ -11,7 +10,7 @@ using Targets = std::vector<DatabaseLease>;
 // Where one listener's lines go, and in what form.
 class Router {
  public:
-  Router(const ListenerConfig& listener, std::span<const RouteConfig> routes,
+  Router(const ListenerConfig& listener, std::span<const EditRule> edits, std::span<const RouteConfig> routes,
          const DatabaseRegistry& registry);
 
   // The listener's own databases.
@@ -19,6 +18,7 @@ class Router {
   // Those, and every one that a route names.
   const Targets& reachable() const { return reachable_; }
   bool has_routes() const { return !routes_.empty(); }
+  bool has_edits() const { return has_edits_; }
   bool adds_tags() const { return tags_.bytes() > 0; }
   bool reaches_only_disks() const { return reaches_only_disks_; }
 
@@ -31,13 +31,13 @@ class Router {
     return otherwise;
   }
 
-  void write(const Line& line, RecordBuffer& records) const {
-    records.add_line(line.body.size() + tags_.bytes() + line.time.size() + 2, [&](char* out) {
-      out = tags_.bytes() == 0 ? put(line.body, out) : tags_.write(line, out);
-      *out++ = ' ';
-      out = put(line.time, out);
-      *out++ = '\n';
-      return out;
+  // It adds the tags too. Its scratch space serves all of the listener's senders.
+  LineEditor& editor() const { return *editor_; }
+
+  // For lines that have not been through the editor. That spares them a copy.
+  void write_with_tags(const Line& line, RecordBuffer& records) const {
+    records.add_line(line.bytes() + tags_.bytes(), [&](char* out) {
+      return tags_.bytes() == 0 ? line.write(out) : line.write_ending(tags_.write(line, out));
     });
   }
 
@@ -51,6 +51,8 @@ class Router {
   Targets reachable_;
   std::vector<Route> routes_;
   AddedTags tags_;
+  std::unique_ptr<LineEditor> editor_;
+  bool has_edits_;
   bool reaches_only_disks_ = true;
 };
 

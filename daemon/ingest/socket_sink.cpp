@@ -9,7 +9,7 @@ constexpr std::int64_t typical_line_bytes = 64;
 }  // namespace
 
 SocketSink::SocketSink(Listener& listener, Input input)
-    : RoutingSink(listener.context().appender.pool()),
+    : RoutingSink(listener.context()),
       listener_(listener),
       appender_(listener.context().appender),
       input_(input) {}
@@ -17,24 +17,29 @@ SocketSink::SocketSink(Listener& listener, Input input)
 void SocketSink::begin_block() {
   const Router& router = *listener_.router();
   aim(router, router.defaults());
-  listener_.context().stamper.set_clock(unix_ns(WallClock::now()));
+  context().stamper.set_clock(unix_ns(WallClock::now()));
 }
 
 void SocketSink::note_repairs(const RepairedLine& line) {
   ++counts().repaired;
-  listener_.counters()->report_repairs(line);
+  listener_.counters()->report_repairs(line, sender());
 }
 
 void SocketSink::skip(const BadLine& line) {
   ++counts().skipped[reason_for(line.defect)];
-  listener_.counters()->report_bad(line);
+  listener_.counters()->report_bad(line, sender());
   const Targets& databases = listener_.router()->defaults();
   if (line.defect == Defect::invalid && !databases.empty()) {
-    listener_.context().invalid_lines.keep(databases.front(), line);
+    context().letters.keep_invalid(databases.front(), line);
   }
 }
 
-void SocketSink::skip_unread(const Skip& skip) {
+void SocketSink::end_sender() {
+  if (has_skips()) context().letters.keep(report_skips(*listener_.counters()));
+}
+
+void SocketSink::skip_unread(Skip skip) {
+  skip.sender = sender().name().full;
   counts().skipped[skip.reason] += skip.lines;
   listener_.counters()->report(skip);
 }
@@ -44,7 +49,7 @@ void SocketSink::end_block(Footprint& footprint) {
   const TimeScale::Suspects suspects = listener_.checker().take_suspects();
   counts().with_suspect_time += suspects.total();
   listener_.counters()->report_suspects(suspects);
-  listener_.counters()->report_filtered(counts().skipped[Reason::filtered]);
+  end_sender();
 
   SpoolWrite last;  // It carries the counts, so it goes to a disk if any does.
   for (SpoolWrite::Part& part : parts()) {
@@ -64,9 +69,11 @@ bool SocketSink::shed_if_full(const SpoolWrite::Part& part) {
   if (input_ != Input::datagrams_to_shed) return false;
   const Destination& database = *part.database;
   if (!appender_.is_full(database) && !(appender_.is_overflowing() && is_on_disk(database))) return false;
-  for (const auto& replica : database.replicas()) {
-    replica->queue().count_overflow(part.records->lines(), part.records->first_line());
-  }
+  database.count_turned_away({.reason = Reason::buffer_full,
+                              .lines = part.records->lines(),
+                              .detail = "the queue is full, and the sender cannot be made to wait",
+                              .sample = part.records->first_line(),
+                              .sender = sender().name().full});
   return true;
 }
 
@@ -74,6 +81,7 @@ bool SocketSink::must_wait(const Footprint& footprint, bool may_overshoot) const
   const Router& router = *listener_.router();
   if (!may_overshoot && appender_.streams_must_wait() && router.reaches_only_disks()) return true;
   return std::ranges::any_of(router.reachable(), [&](const DatabaseLease& database) {
+    if (!may_overshoot && context().letters.is_backed_up(database)) return true;
     if (may_overshoot || (router.has_routes() && footprint.empty())) return is_overfull(*database);
     if (router.has_routes() && std::ranges::count(footprint, database.get()) == 0) return false;
     return appender_.is_full(*database) || (appender_.streams_must_wait() && is_on_disk(*database));

@@ -19,7 +19,9 @@ class SocketSink final : public RoutingSink {
   void end_block(Footprint& footprint);
   void skip(const BadLine& line) override;
   void note_repairs(const RepairedLine& line) override;
-  void skip_unread(const Skip& skip);
+  void skip_unread(Skip skip);
+  // Within a block, this comes before the sender changes.
+  void end_sender();
 
   // Whether a sender must not be read. It waits for the databases that it has written to, so that a full or a
   // slow one does not hold up those who never use it.

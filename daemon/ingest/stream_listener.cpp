@@ -66,7 +66,8 @@ class StreamListener::Stream final : public Connection {
       context.loop.someone_waits();
     }
     context.budget.enforce();
-    unparsed_.empty() ? stream().await_readable() : next_turn_.set_soon();
+    if (!unparsed_.empty()) return next_turn_.set_soon();
+    stream().await_readable();
   }
 
   void feed_for_one_turn(std::string_view bytes) {
@@ -87,13 +88,16 @@ class StreamListener::Stream final : public Connection {
   }
 
   void on_eviction() override {
-    read_with(
-        [&] { unparsed_.empty() ? reader_.give_up_line() : reader_.feed(std::exchange(unparsed_, {})); });
+    read_with([&] {
+      if (unparsed_.empty()) return reader_.give_up_line();
+      reader_.feed(std::exchange(unparsed_, {}));
+    });
   }
 
   template <class Step>
   void read_with(Step step) {
     listener_.sink_.begin_block();
+    listener_.sink_.set_sender(peer());
     step();
     listener_.sink_.end_block(footprint_);
     claim_memory(reader_.memory() + unparsed_.size());

@@ -19,9 +19,17 @@ spdlog::level::level_enum level_of(std::optional<Reason> reason) {
   return reason == Reason::filtered ? spdlog::level::info : spdlog::level::warn;
 }
 
+void note_sighting(SkipEntry& entry, const Skip& skip) {
+  ++entry.sightings;
+  entry.sender = skip.sender;
+  entry.last_seen = WallClock::from_time_t(std::time(nullptr));
+}
+
 void log(const SkipEntry& entry, std::uint64_t held) {
-  spdlog::log(level_of(entry.reason), "{}: skipped {}{}: {}{}{}{}", entry.reader, entry.exact ? "" : "about ",
-              counted(entry.lines, "line"), entry.detail(), entry.sample.empty() ? "" : ": ", entry.sample,
+  spdlog::log(level_of(entry.reason), "{}: skipped {}{}: {}{}{}{}{}", entry.reader,
+              entry.exact ? "" : "about ", counted(entry.lines, "line"), entry.detail(),
+              entry.sample.empty() ? "" : ": ", entry.sample,
+              entry.sender.empty() ? "" : fmt::format(" (from {})", entry.sender),
               held == 0 ? "" : fmt::format(" ({} since the last report)", counted(held, "more skip")));
 }
 
@@ -73,7 +81,7 @@ void Reporter::report(const std::shared_ptr<Owner>& owner, const Skip& skip) {
   if (verdict.kind == SkipLedger::Verdict::Kind::duplicate) {
     ++duplicates_;
     const auto entry = std::ranges::find(recent_, key, &SkipEntry::key);
-    if (entry != recent_.end()) ++entry->sightings;
+    if (entry != recent_.end()) note_sighting(*entry, skip);
     return keep_for_summary(owner, skip.reason, skip.lines, now);
   }
   const SkipEntry& entry = remember(key, skip);
@@ -108,8 +116,9 @@ const SkipEntry& Reporter::remember(SkipLedger::Key key, const Skip& skip) {
   entry.cause = skip.detail;
   entry.column = skip.column;
   entry.sample = shorten(skip.sample, sample_bytes);
-  entry.first_seen = WallClock::from_time_t(std::time(nullptr));
-  entry.sightings = 1;
+  entry.sightings = 0;
+  note_sighting(entry, skip);
+  entry.first_seen = entry.last_seen;
   return entry;
 }
 

@@ -20,6 +20,7 @@ struct Skip {
   std::size_t column = 0;
   std::string_view sample;    // The text, if there is any left.
   std::uint64_t stretch = 0;  // Else where in the spool it was. With the sample, this tells skips apart.
+  std::string_view sender;    // Empty for lines that were already in the spool, which does not record it.
 };
 
 struct SkipEntry {
@@ -31,7 +32,9 @@ struct SkipEntry {
   std::string cause;
   std::size_t column = 0;
   std::string sample;
+  std::string sender;  // The latest.
   WallTime first_seen;
+  WallTime last_seen;
   std::uint64_t sightings = 0;
 
   std::string detail() const;

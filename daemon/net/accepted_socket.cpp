@@ -1,9 +1,5 @@
 #include "net/accepted_socket.hpp"
 
-#include <netdb.h>
-
-#include <array>
-
 namespace spillway {
 
 AcceptedSocket adopt_socket(Loop& loop, Descriptor socket) {
@@ -12,17 +8,6 @@ AcceptedSocket adopt_socket(Loop& loop, Descriptor socket) {
   socket.release();
   adopted.non_blocking(true);
   return adopted;
-}
-
-std::string peer_address(const AcceptedSocket& socket) {
-  boost::system::error_code error;
-  const auto peer = socket.remote_endpoint(error);
-  std::array<char, NI_MAXHOST> host{};
-  if (error || ::getnameinfo(peer.data(), static_cast<socklen_t>(peer.size()), host.data(), host.size(),
-                             nullptr, 0, NI_NUMERICHOST) != 0) {
-    return "an unknown address";
-  }
-  return host.data();
 }
 
 }  // namespace spillway

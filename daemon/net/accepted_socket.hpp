@@ -14,6 +14,4 @@ using AcceptedSocket = boost::asio::basic_stream_socket<boost::asio::generic::st
 // The result never blocks.
 AcceptedSocket adopt_socket(Loop& loop, Descriptor socket);
 
-std::string peer_address(const AcceptedSocket& socket);
-
 }  // namespace spillway

@@ -40,8 +40,6 @@ class PlainStream final : public ByteStream, public std::enable_shared_from_this
 
   bool is_open() const override { return socket_.is_open(); }
 
-  std::string peer() const override { return peer_address(socket_); }
-
   void close() override {
     Error ignored;
     std::ignore = socket_.close(ignored);

@@ -43,8 +43,6 @@ class ByteStream {
 
   virtual bool is_open() const = 0;
   virtual bool is_in_handshake() const { return false; }
-  // The other end's IP address, for the log.
-  virtual std::string peer() const = 0;
   virtual void close() = 0;
 };
 

@@ -45,7 +45,6 @@ class TlsStream final : public ByteStream, public std::enable_shared_from_this<T
  public:
   TlsStream(Loop& loop, Descriptor socket, const TlsContext& tls, Observer& observer)
       : socket_(adopt_socket(loop, std::move(socket))),
-        peer_(peer_address(socket_)),
         session_(SSL_new(tls.context->native_handle()), &SSL_free),
         observer_(observer),
         deadline_(loop, [this] {
@@ -102,7 +101,6 @@ class TlsStream final : public ByteStream, public std::enable_shared_from_this<T
 
   bool is_open() const override { return socket_.is_open(); }
   bool is_in_handshake() const override { return phase_ == Phase::handshake; }
-  std::string peer() const override { return peer_; }
 
   void close() override {
     if (!is_open()) return;
@@ -175,7 +173,6 @@ class TlsStream final : public ByteStream, public std::enable_shared_from_this<T
   }
 
   AcceptedSocket socket_;
-  const std::string peer_;  // A socket forgets it at a reset, which is how many failed handshakes end.
   const std::unique_ptr<SSL, decltype(&SSL_free)> session_;
   Observer& observer_;
   Timer deadline_;

@@ -161,14 +161,11 @@ void Queue::follow_log() {
   shared_.save();
 }
 
-void Queue::count_overflow(std::uint64_t lines, std::string_view sample) {
-  skips_.report({.reason = Reason::buffer_full,
-                 .lines = lines,
-                 .detail = "the queue is full, and the sender cannot be made to wait",
-                 .sample = sample});
+void Queue::count_turned_away(const Skip& skip) {
+  skips_.report(skip);
   const Lock lock(mutex_);
-  stats_.lines_received += lines;
-  stats_.lines_skipped[Reason::buffer_full] += lines;
+  stats_.lines_received += skip.lines;
+  stats_.lines_skipped[skip.reason] += skip.lines;
 }
 
 Queue::Backlog Queue::backlog() const {

@@ -79,8 +79,8 @@ class Queue {
     bool published_ = false;
   };
 
-  // Lines that came while the queue was full, from a sender that cannot be made to wait.
-  void count_overflow(std::uint64_t lines, std::string_view sample);
+  // Lines that were meant for it, and are skipped before they reach the spool.
+  void count_turned_away(const Skip& skip);
 
   // ---- For the writer.
 

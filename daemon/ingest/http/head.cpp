@@ -74,6 +74,8 @@ std::optional<Reply> HeadReader::read_field(std::string_view field) {
     head_.keep_alive = !lists_word(value, "close") && (head_.keep_alive || lists_word(value, "keep-alive"));
   } else if (is_word(name, "Expect")) {
     head_.expects_continue = !is_http_1_0_ && lists_word(value, "100-continue");
+  } else if (is_word(name, "User-Agent")) {
+    head_.user_agent = value;
   } else if (is_word(name, "Origin")) {
     head_.has_origin = true;
   }
@@ -91,7 +93,7 @@ std::optional<Reply> HeadReader::read_length(std::string_view value) {
 
 std::size_t HeadReader::memory() const {
   return field_.capacity() + head_.method.size() + head_.target.size() + head_.authorization.size() +
-         head_.content_encoding.size();
+         head_.content_encoding.size() + head_.user_agent.size();
 }
 
 // Where a proxy in front could see the body end elsewhere, what follows must not be read as a request.

@@ -12,6 +12,7 @@ struct RequestHead {
   std::string target;
   std::string authorization;
   std::string content_encoding;
+  std::string user_agent;
   std::optional<std::uint64_t> content_length;
   bool is_chunked = false;
   bool has_origin = false;

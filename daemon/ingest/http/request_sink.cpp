@@ -18,18 +18,20 @@ Stamper stamp_for_request(Stamper& shared, Precision precision) {
 
 }  // namespace
 
-RequestSink::RequestSink(Listener& listener, const WriteRequest& request, Targets targets)
-    : RoutingSink(listener.context().appender.pool()),
+RequestSink::RequestSink(Listener& listener, const WriteRequest& request, Targets targets, Peer client)
+    : RoutingSink(listener.context()),
       listener_(listener),
       counters_(listener.counters()),
       router_(listener.router()),
       targets_(std::move(targets)),
+      client_(std::move(client)),
       rules_{request.precision, listener.config().rules.max_line_bytes},
       accepts_partial_(request.accept_partial),
       awaits_delivery_(request.sync),
       one_stamp_(stamp_for_request(listener.context().stamper, request.precision)),
       reader_(listener.checker(), *this) {
   aim(*router_, targets_);
+  set_sender(client_);
   begin_message();
 }
 
@@ -48,7 +50,7 @@ std::optional<Reply> RequestSink::feed(std::string_view piece) {
 
 void RequestSink::note_repairs(const RepairedLine& line) {
   ++counts().repaired;
-  counters_->report_repairs(line);
+  counters_->report_repairs(line, client_);
 }
 
 void RequestSink::skip(const BadLine& line) {
@@ -62,20 +64,22 @@ void RequestSink::skip(const BadLine& line) {
 }
 
 std::optional<Reply> RequestSink::lack_of_room() const {
+  const std::size_t max_bytes = listener_.config().max_request_bytes();
+  bool is_too_large =
+      std::ranges::any_of(letters(), [&](const auto& pile) { return pile.memory() > max_bytes; });
   for (const SpoolWrite::Part& part : parts()) {
-    if (listener_.context().appender.is_full(*part.database)) {
+    if (context().appender.is_full(*part.database)) {
       return Reply::error(503, fmt::format("the queue of \"{}\" is full", part.database->name()));
     }
-    if (part.records->bytes() > listener_.config().max_request_bytes()) {
-      return Reply::error(413,
-                          "with timestamps and tags, the lines are over twice max_body_bytes; send fewer");
-    }
+    is_too_large = is_too_large || part.records->bytes() > max_bytes;
   }
-  return std::nullopt;
+  if (!is_too_large) return std::nullopt;
+  return Reply::error(413, "with timestamps and tags, the lines are over twice max_body_bytes; send fewer");
 }
 
 bool RequestSink::must_wait() const {
-  return listener_.context().appender.requests_must_wait() &&
+  if (!letters().empty() && context().letters.is_backed_up()) return true;
+  return context().appender.requests_must_wait() &&
          std::ranges::any_of(parts(), [](const auto& part) { return is_on_disk(*part.database); });
 }
 
@@ -85,12 +89,13 @@ std::size_t RequestSink::memory() const {
     // A buffer that has been used before may hold many more pages than its lines fill.
     bytes += std::max(part.records->bytes(), part.records->capacity() / 2) / part.records.use_count();
   }
+  for (const LetterPile& pile : letters()) bytes += pile.memory();
   return bytes;
 }
 
 void RequestSink::finish(const std::shared_ptr<Receipt>& receipt) {
   read_with([&] { reader_.finish(); });
-  const bool has_good_lines = counts().routed + counts().skipped[Reason::filtered] > 0;
+  const bool has_good_lines = counts().routed > 0 || has_skips();
   std::optional<Reply> refusal = lack_of_room();
   if (!refusal && !examples_.empty() && (!accepts_partial_ || !has_good_lines)) refusal = complaint(false);
   if (refusal) return receipt->refused(std::move(*refusal));
@@ -102,31 +107,36 @@ void RequestSink::finish(const std::shared_ptr<Receipt>& receipt) {
   counts().with_suspect_time = suspects_.total();
   write.counts.push_back({counters_, counts()});
   write.callers.emplace_back([self = shared_from_this(), receipt](const SpoolWrite::Outcome& outcome) {
-    self->conclude(outcome, *receipt);
+    self->conclude(outcome, receipt);
   });
-  listener_.context().appender.submit(std::move(write));
+  context().appender.submit(std::move(write));
 }
 
-void RequestSink::conclude(const SpoolWrite::Outcome& outcome, Receipt& receipt) {
+void RequestSink::conclude(const SpoolWrite::Outcome& outcome, const std::shared_ptr<Receipt>& receipt) {
   if (outcome.refusal) {
-    return receipt.refused(Reply::error(503, "the spool cannot be written: " + outcome.refusal.message()));
+    return receipt->refused(Reply::error(503, "the spool cannot be written: " + outcome.refusal.message()));
   }
   counters_->report_suspects(suspects_);
-  counters_->report_filtered(counts().skipped[Reason::filtered]);
-  for (const BadLine& line : examples_) counters_->report_bad(line);
+  for (const BadLine& line : examples_) counters_->report_bad(line, client_);
   for (const Reason reason : listener_reasons) {
     if (unlisted_[reason] == 0) continue;
     counters_->report({.reason = reason,
                        .lines = unlisted_[reason],
                        .detail = "more bad lines in the request that held this one",
                        .sample = examples_.back().text,
-                       .stretch = 1});
+                       .stretch = 1,
+                       .sender = client_.name().full});
+  }
+  Reply reply = examples_.empty() ? Reply{} : complaint(true);
+  // Other callers do not hear of what a server refuses either.
+  if (awaits_delivery_ && examples_.empty() && !letters().empty()) {
+    reply = Reply::error(400, fmt::format("partial write: {}", letters().front().skips().front().detail));
   }
   if (!outcome.sync_error.empty()) {
-    return receipt.spooled(
-        Reply::error(500, "the lines are queued, but not safe on disk: " + outcome.sync_error));
+    reply = Reply::error(500, "the lines are queued, but not safe on disk: " + outcome.sync_error);
   }
-  receipt.spooled(examples_.empty() ? Reply{} : complaint(true));
+  if (!has_skips()) return receipt->spooled(std::move(reply));
+  context().letters.keep(report_skips(*counters_), [receipt, reply] { receipt->spooled(reply); });
 }
 
 Reply RequestSink::complaint(bool rest_was_kept) const {

@@ -12,7 +12,7 @@ namespace spillway {
 class RequestSink final : public RoutingSink, public std::enable_shared_from_this<RequestSink> {
  public:
   // `targets` get the lines that no route matches.
-  RequestSink(Listener& listener, const WriteRequest& request, Targets targets);
+  RequestSink(Listener& listener, const WriteRequest& request, Targets targets, Peer client);
 
   // Once this returns a refusal, the sink is of no more use.
   std::optional<Reply> feed(std::string_view piece);
@@ -31,12 +31,13 @@ class RequestSink final : public RoutingSink, public std::enable_shared_from_thi
   void read_with(Step step);
   std::optional<Reply> lack_of_room() const;
   Reply complaint(bool rest_was_kept) const;
-  void conclude(const SpoolWrite::Outcome& outcome, Receipt& receipt);
+  void conclude(const SpoolWrite::Outcome& outcome, const std::shared_ptr<Receipt>& receipt);
 
   Listener& listener_;  // Not to be used after finish(): it may be gone by the time the disk answers.
   const std::shared_ptr<ListenerCounters> counters_;
   const std::shared_ptr<const Router> router_;
   const Targets targets_;
+  const Peer client_;
   const LineRules rules_;
   const bool accepts_partial_;
   const bool awaits_delivery_;

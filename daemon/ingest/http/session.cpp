@@ -47,7 +47,8 @@ void Session::resume() {
 }
 
 void Session::on_timer() {
-  state_ == State::paused ? resume() : stop_waiting();
+  if (state_ == State::paused) return resume();
+  stop_waiting();
 }
 
 // Goes on until it needs more bytes, must pause, or has a request to answer.
@@ -97,6 +98,7 @@ void Session::parse(std::string_view bytes) {
 
 void Session::begin_request() {
   enter(State::reading);
+  sender_ = peer().with_user_agent("");
   request_ = std::make_shared<Request>(listener_.config().max_body_bytes);
   const std::vector<Secret> tokens = claim_due_tokens(listener_.config());
   if (tokens.empty()) return;
@@ -115,6 +117,7 @@ void Session::begin_request() {
 
 void Session::on_head() {
   const RequestParser& parser = request_->parser;
+  sender_ = peer().with_user_agent(parser.head().user_agent);
   Call& call = request_->call;
   call = understand(parser.head(), listener_.config());
   if (!parser.is_complete()) {
@@ -146,7 +149,7 @@ void Session::begin_write(FoundTargets found) {
     request_->call = std::move(*refusal);
   } else {
     request_->sink = std::make_shared<RequestSink>(listener_, std::get<WriteRequest>(request_->call),
-                                                   std::get<Targets>(std::move(found)));
+                                                   std::get<Targets>(std::move(found)), sender_);
   }
 }
 
@@ -192,7 +195,7 @@ void Session::refuse(const Reply& reply) {
 
 void Session::note_refusal(const Reply& reply) {
   if (!listener_.counters()->count_refusal(reply.cause, reply.status)) return;
-  spdlog::warn("{}: refused a request from {} ({}): {}", listener_.name(), stream().peer(), reply.status,
+  spdlog::warn("{}: refused a request from {} ({}): {}", listener_.name(), sender_.name().full, reply.status,
                printable(shorten(reply.message, max_logged_bytes)));
 }
 

@@ -74,6 +74,7 @@ class Session final : public Connection {
   std::string unparsed_;
   std::shared_ptr<Request> request_;
   std::shared_ptr<Receipt> receipt_;
+  Peer sender_;  // Of the latest request.
   Timer timer_;  // Ends a pause, or the wait of a sync write.
   bool keep_alive_ = true;
   bool with_body_ = true;
