@@ -121,9 +121,10 @@ void DeadLetters::keep_only(const std::string& file, std::string_view rows) {
     return recount();
   }
 
-  // What is left is for a person to mend, so it is plain.
   LetterFile rest = stored->compressed ? LetterFile::plain(stored->number, stored->kind) : *stored;
   rest.letters = std::ranges::count(rows, '\n');
+  // Invalid letters are left for a person to mend. Others must not grow, or they would push out more.
+  if (stored->compressed && stored->kind != Kind::invalid) rest = rest.as_compressed();
   rest.bytes = write_letters(*storage_, rest, rows);
   storage_->sync();
   if (rest.name != file) storage_->remove(file);
