@@ -2,7 +2,6 @@
 
 #include "admin/ask_each.hpp"
 #include "base/json.hpp"
-#include "database/replay.hpp"
 
 namespace spillway {
 namespace {
@@ -31,20 +30,26 @@ AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
   return {status, to_text({{"databases", json}}, 2)};
 }
 
-AdminReply replay_dead_letters(std::span<const std::shared_ptr<Database>> replicas) {
+AdminReply replay_dead_letters(std::span<const std::shared_ptr<Database>> replicas,
+                               const ReplayOptions& options) {
   static std::mutex replaying;
   const std::unique_lock lock(replaying, std::try_to_lock);
   if (!lock) return AdminReply::error(409, "another replay is under way");
   ReplayResult total;
-  auto& [replayed, remaining, problem, invalid] = total;
+  auto& [letters, remaining, problem] = total;
   for (const auto& replica : replicas) {
-    const ReplayResult result = replay(*replica);
-    replayed += result.replayed;
+    const ReplayResult result = replay(*replica, options);
+    letters += result.letters;
     remaining += result.remaining;
-    invalid += result.invalid;
     if (problem.empty()) problem = result.problem;
   }
-  Json json{{"replayed", replayed}, {"remaining", remaining}, {"invalid", invalid}};
+  Json json{{"replayed", letters.replayed},
+            {"remaining", remaining},
+            {"invalid", letters.invalid},
+            {"unmatched", letters.unmatched},
+            {"over_series_limit", letters.over_series_limit},
+            {"edit_failed", letters.edit_failed},
+            {"dropped", letters.dropped}};
   if (!problem.empty()) json["error"] = problem;
   return {problem.empty() ? 200 : 503, to_text(json, 2)};
 }

@@ -3,7 +3,7 @@
 #include <future>
 #include <span>
 
-#include "database/database.hpp"
+#include "database/replay.hpp"
 
 namespace spillway {
 
@@ -33,6 +33,7 @@ Result await_callback(const auto& begin) {
 // Both block until the outcome is known; a flush, until the stop at most.
 AdminReply flush_databases(std::span<const std::shared_ptr<Database>> databases,
                            const std::atomic<bool>& stop);
-AdminReply replay_dead_letters(std::span<const std::shared_ptr<Database>> replicas);
+AdminReply replay_dead_letters(std::span<const std::shared_ptr<Database>> replicas,
+                               const ReplayOptions& options);
 
 }  // namespace spillway

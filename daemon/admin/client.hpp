@@ -20,4 +20,8 @@ struct NoDaemon : std::runtime_error {
 AdminResponse call_admin(const AdminConfig& admin, const std::string& method, const std::string& target,
                          Millis timeout, std::string body = {});
 
+// A GET whose answer, if it is a 200, goes on for as long as the daemon likes, and comes in pieces.
+AdminResponse follow_admin(const AdminConfig& admin, const std::string& target,
+                           const std::function<void(std::string_view)>& on_piece);
+
 }  // namespace spillway

@@ -4,10 +4,12 @@
 #include <httplib.h>
 
 #include "admin/actions.hpp"
+#include "admin/call_threads.hpp"
 #include "admin/observer.hpp"
 #include "admin/page.hpp"
 #include "admin/places.hpp"
 #include "admin/purge.hpp"
+#include "admin/watching.hpp"
 #include "base/authorization.hpp"
 #include "base/posix.hpp"
 #include "base/socket_file.hpp"
@@ -21,8 +23,12 @@ using httplib::Response;
 
 // cpp-httplib holds a thread for each connection, so slow calls and silent clients must leave some free.
 constexpr int max_actions = 3;
-constexpr std::size_t threads = max_actions + 2;
+constexpr int max_tops = 2;
+constexpr int max_taps = 3;
+constexpr std::size_t max_threads = max_actions + max_tops + max_taps + 2;
 constexpr Millis client_time = 1s;
+// The library would compress text/plain for a browser, and so hold lines back.
+constexpr const char* lines_type = "application/vnd.influx.line-protocol; charset=utf-8";
 
 void answer(Response& response, const AdminReply& reply) {
   response.status = reply.status;
@@ -32,6 +38,25 @@ void answer(Response& response, const AdminReply& reply) {
 void answer_probe(Response& response, const std::string& trouble) {
   response.status = trouble.empty() ? 200 : 503;
   response.set_content((trouble.empty() ? "ok" : trouble) + '\n', "text/plain");
+}
+
+std::vector<std::string> patterns_in(const Request& request) {
+  const std::string pattern = request.get_param_value("match");
+  if (pattern.empty() && request.has_param("match")) throw RefusedCall(400, "match is empty");
+  return pattern.empty() ? std::vector<std::string>() : std::vector{pattern};
+}
+
+std::chrono::seconds seconds_in(const Request& request) {
+  if (!request.has_param("seconds")) return usual_top_duration;
+  const std::chrono::seconds duration(to_integer<int>(request.get_param_value("seconds")).value_or(0));
+  if (duration >= 1s && duration <= max_top_duration) return duration;
+  throw RefusedCall(400,
+                    fmt::format("seconds must be a whole number from 1 to {}", max_top_duration.count()));
+}
+
+// A slip of the pen must not start a real one.
+bool is_dry_run(const Request& request) {
+  return request.has_param("dry_run") && request.get_param_value("dry_run") != "false";
 }
 
 // A web page can make a browser call loopback, but not without its own name in Host or Origin.
@@ -56,7 +81,7 @@ void forgo_brotli(const Request& request) {
 class AdminServer::Server {
  public:
   Server(const Address& listen, Daemon daemon) : address_(listen), daemon_(std::move(daemon)) {
-    http_.new_task_queue = [] { return new httplib::ThreadPool(threads); };
+    http_.new_task_queue = [] { return new CallThreads(max_threads); };
     http_.set_keep_alive_max_count(1);
     http_.set_keep_alive_timeout(std::chrono::seconds(1).count());
     http_.set_read_timeout(client_time);
@@ -153,6 +178,8 @@ class AdminServer::Server {
         {"GET", "/metrics", &Server::metrics},
         {"GET", "/healthz", &Server::healthz},
         {"GET", "/readyz", &Server::readyz},
+        {"GET", "/top", &Server::top, &Server::tops_},
+        {"GET", "/tap", &Server::tap, &Server::taps_},
         {"POST", "/flush", &Server::flush, &Server::actions_},
         {"POST", "/replay", &Server::replay, &Server::actions_},
         {"POST", "/reload", &Server::reload, &Server::actions_},
@@ -229,13 +256,26 @@ class AdminServer::Server {
     answer_probe(response, daemon_.is_ready() ? "" : "stopping");
   }
 
+  void top(const Request& request, Response& response) {
+    answer(response, top_measurements(*daemon_.watchers, seconds_in(request), closing_));
+  }
+
+  void tap(const Request& request, Response& response) {
+    const auto call = std::make_shared<TapCall>(*daemon_.watchers, patterns_in(request));
+    response.set_chunked_content_provider(lines_type, [this, call](std::size_t /*offset*/, auto& client) {
+      call->write_to(client, client_time, closing_);
+      return true;
+    });
+  }
+
   void flush(const Request& request, Response& response) {
     const auto databases = request.has_param("database") ? databases_named_in(request) : daemon_.databases();
     answer(response, flush_databases(databases, closing_));
   }
 
   void replay(const Request& request, Response& response) {
-    answer(response, replay_dead_letters(databases_named_in(request)));
+    const ReplayOptions options{patterns_in(request), daemon_.edits(), is_dry_run(request)};
+    answer(response, replay_dead_letters(databases_named_in(request), options));
   }
 
   // It waits even if this server is closing, since the reload itself may have moved the endpoint.
@@ -248,8 +288,7 @@ class AdminServer::Server {
 
   void purge(const Request& request, Response& response) {
     const auto databases = databases_named_in(request);
-    const bool is_dry_run = request.has_param("dry_run") && request.get_param_value("dry_run") != "false";
-    answer(response, is_dry_run ? preview_purge(databases) : purge_databases(databases, closing_));
+    answer(response, is_dry_run(request) ? preview_purge(databases) : purge_databases(databases, closing_));
   }
 
   Address address_;
@@ -258,6 +297,8 @@ class AdminServer::Server {
   std::mutex mutex_;  // Guards token_.
   Secret token_;
   Places actions_{max_actions};
+  Places tops_{max_tops};
+  Places taps_{max_taps};
   std::atomic<bool> closing_ = false;
   std::atomic<bool> ended_ = false;
   std::optional<SocketFile> file_;

@@ -9,6 +9,7 @@
 namespace spillway {
 
 class Database;
+class Watchers;
 
 // Answers /stats and the other calls of the admin endpoint, on threads of its own.
 class AdminServer {
@@ -23,6 +24,8 @@ class AdminServer {
     std::function<void(const ReloadCaller&)> reload;
     std::function<bool()> is_ready;
     std::function<std::string_view()> stuck_loop;  // Its name. Empty if all of them turn.
+    std::function<std::vector<EditRule>()> edits;
+    Watchers* watchers = nullptr;
   };
 
   // Binds, or throws. Requests are answered from start() on.

@@ -204,7 +204,9 @@ AdminServer::Daemon Service::admin_view() {
           .stuck_loop = [this]() -> std::string_view {
             if (!ingest_pulse_.is_beating()) return "ingest";
             return sender_pulse_.is_beating() ? "" : "sender";
-          }};
+          },
+          .edits = [this] { return listeners_.edits(); },
+          .watchers = &listeners_.watchers()};
 }
 
 Snapshot Service::snapshot() const {

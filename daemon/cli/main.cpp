@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "admin/watching.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "config/load.hpp"
@@ -23,6 +24,12 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
         ->type_name("FILE");
     return command;
   };
+  const auto takes_match = [&](CLI::App* command) {
+    command->add_option("--match", options.match, "Only these measurements; * stands for any text")
+        ->type_name("GLOB")
+        ->check([](const std::string& glob) { return glob.empty() ? "it is empty" : ""; });
+    return command;
+  };
   const auto add = [&](const char* name, Command command, const char* purpose) {
     return takes_config(app.add_subcommand(name, purpose))->callback([&chosen, command] {
       chosen = command;
@@ -37,17 +44,30 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
   linting->add_option("FILE", options.files, "Default: standard input");
   linting->add_option("--precision", options.precision, "The unit of the timestamps")
       ->check(CLI::IsMember({"ns", "us", "ms", "s", "auto", "unset"}));
-  linting->add_flag("--dump", options.dump, "Print the good lines, cleaned and stamped");
+  linting->add_flag("--dump", options.dump,
+                    "Print the good lines as they would be stored; with --config, also where they would go");
+  linting
+      ->add_option("--listener", options.listener,
+                   "With --config: act as the Nth listener. Default: the first")
+      ->check(CLI::Range(1, 4096))
+      ->type_name("N");
   add("status", status, "Show rates, backlog, errors and recent skips of the running daemon");
+  CLI::App* ranking = add("top", top, "Show the largest measurements, with their series and senders");
+  ranking->add_option("--seconds", options.seconds, "How long to watch")
+      ->default_val(usual_top_duration.count())
+      ->check(CLI::Range(1, static_cast<int>(max_top_duration.count())));
+  ranking->add_flag("--json", options.json, "Print the daemon's answer as it is");
+  takes_match(add("tap", tap, "Print lines as they pass through the running daemon"));
   add("health", health, "Exit with 0 if the running daemon is alive");
   add("reload", reload, "Have the running daemon read its configuration again")
       ->add_option("--admin", options.admin, "Where its admin endpoint is now, if the file moves it")
       ->type_name("ADDRESS");
   add("flush", flush, "Have the running daemon send what waits")
       ->add_option("DATABASE", options.database, "Default: all");
-  add("replay", replay, "Have the running daemon queue a database's dead letters again")
-      ->add_option("DATABASE", options.database)
-      ->required();
+  CLI::App* replaying =
+      add("replay", replay, "Have the running daemon queue a database's dead letters again");
+  takes_match(replaying)->add_option("DATABASE", options.database)->required();
+  replaying->add_flag("--dry-run", options.dry_run, "Only say what would happen");
   CLI::App* purging = add("purge", purge, "Have the running daemon drop a database's backlog for good");
   purging->add_option("DATABASE", options.database)->required();
   purging->add_flag("--yes", options.yes, "Without this, only say how many lines would be dropped");

@@ -6,9 +6,7 @@
 namespace spillway::cli {
 
 int purge(const Options& options) {
-  const std::string target =
-      fmt::format("/purge?database={}&dry_run={}", percent_encode(options.database), !options.yes);
-  const RemoteAnswer answer = ask_daemon({.config = options.config}, "POST", target);
+  const RemoteAnswer answer = ask_daemon(options, "POST", fmt::format("/purge?dry_run={}", !options.yes));
   for (const auto& [name, outcome] : answer.json.at("databases").items()) {
     fmt::print("{}: {} {}", printable(name), options.yes ? "purged" : "would purge",
                counted(outcome.at("purged"), "line"));

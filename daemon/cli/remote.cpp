@@ -27,10 +27,19 @@ std::string error_in(const AdminResponse& response) {
   return error.empty() ? fmt::format("the daemon answered {}", response.status) : error;
 }
 
-RemoteAnswer ask_daemon(const Options& options, const std::string& method, const std::string& path) {
-  const std::string query = options.database.empty() ? "" : "?database=" + percent_encode(options.database);
+std::string target_for(const Options& options, std::string path) {
+  for (const auto& [name, value] : {std::pair("database", options.database), {"match", options.match}}) {
+    if (value.empty()) continue;
+    path += fmt::format("{}{}={}", contains(path, "?") ? '&' : '?', name, percent_encode(value));
+  }
+  return path;
+}
+
+RemoteAnswer ask_daemon(const Options& options, const std::string& method, const std::string& path,
+                        Millis duration) {
+  const Millis timeout = method == "GET" ? reading_timeout + duration : action_timeout;
   const AdminResponse response = call_admin(parse_whereabouts(find_config(options.config)).admin, method,
-                                            path + query, method == "GET" ? reading_timeout : action_timeout);
+                                            target_for(options, path), timeout);
   RemoteAnswer answer{response.status == 200, parse_leniently(response.body)};
   const bool has_findings = answer.json.is_object() && answer.json.size() > answer.json.count("error");
   if (!answer.good && !has_findings) throw std::runtime_error(error_in(response));

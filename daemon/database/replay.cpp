@@ -5,8 +5,6 @@
 #include <future>
 #include <thread>
 
-#include "protocol/line_checker.hpp"
-
 namespace spillway {
 namespace {
 
@@ -14,58 +12,30 @@ namespace {
 constexpr Millis patience_with_failing_server = 10s;
 constexpr Millis patience_with_slow_server = 2min;
 
-// A problem of one file, which does not keep the others from being replayed.
-struct BadLetterFile : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
 bool is_failing(const DatabaseStats& stats) {
   return stats.state == WriterState::retrying || stats.state == WriterState::misconfigured;
 }
 
-// The lines of one file. People mend dead letters in an editor, so each is checked like any other input.
-class CheckedLetters final : public LineSink {
- public:
-  CheckedLetters(const std::string& file, std::string_view text, std::size_t record_bytes) {
-    const bool were_invalid = LetterFile::from_name(file)->kind == DeadLetter::Kind::invalid;
-    records.set_record_bytes(record_bytes);
-    Stamper stamper;
-    stamper.set_clock(unix_ns(WallClock::now()));
-    LineChecker checker({.precision = Precision::ns, .max_line_bytes = text.size()}, stamper);
-    for (const auto& [row, line] : decode_letters(text)) {
-      if (line && checker.pass(*line, *this) == LineChecker::Verdict::good) continue;
-      if (!were_invalid) {
-        throw BadLetterFile(fmt::format("letter {} of {} cannot be replayed ({}); mend or remove it",
-                                        records.lines() + 1, file,
-                                        line ? checker.fault().cause : "it is not JSON with a \"line\""));
-      }
-      still_invalid.append(row).push_back('\n');
-    }
-  }
-
-  void take(const Line& line) override { records.add_line(fmt::format("{} {}\n", line.body, line.time)); }
-  void skip(const BadLine& /*line*/) override {}
-
-  RecordBuffer records;
-  std::string still_invalid;
-};
-
 class Replay {
  public:
-  explicit Replay(Database& database) : database_(database) {}
+  Replay(Database& database, const ReplayOptions& options)
+      : database_(database),
+        is_dry_run_(options.dry_run),
+        limit_(is_dry_run_ ? std::make_shared<SeriesLimit>(*database.series_limit())
+                           : database.series_limit()),
+        sorter_(options, *limit_, database.queue().record_bytes()) {}
 
-  // Returns how many lines it put in the queue.
-  std::uint64_t replay_file(const std::string& file) {
-    CheckedLetters letters(file, read(file), database_.queue().record_bytes());
-    const std::uint64_t lines = letters.records.lines();
-    if (lines == 0 && !letters.still_invalid.empty()) return 0;
-    if (lines > 0) {
-      wait_for_room(letters.records.bytes());
-      append(letters.records);
+  LetterCounts replay_file(const std::string& file) {
+    LetterSorter::Sorted sorted = sorter_.sort(LetterFile::from_name(file).value(), read(file));
+    const bool all_stay = sorted.counts.replayed + sorted.counts.dropped == 0 && !sorted.kept_rows.empty();
+    if (is_dry_run_ || all_stay) return sorted.counts;
+    if (!sorted.lines.empty()) {
+      wait_for_room(sorted.lines.bytes());
+      append(sorted.lines);
       sync();
     }
-    database_.dead_letters().keep_only(file, letters.still_invalid);
-    return lines;
+    database_.dead_letters().keep_only(file, sorted.kept_rows);
+    return sorted.counts;
   }
 
  private:
@@ -120,25 +90,28 @@ class Replay {
   }
 
   Database& database_;
+  const bool is_dry_run_;
+  const std::shared_ptr<SeriesLimit> limit_;
+  LetterSorter sorter_;
   std::uint64_t settled_ = 0;
   Instant last_progress_ = Clock::now();
 };
 
 }  // namespace
 
-ReplayResult replay(Database& database) {
+ReplayResult replay(Database& database, const ReplayOptions& options) {
   ReplayResult result;
-  Replay replay(database);
+  Replay replay(database, options);
   try {
     // No other replica has these lines, so it could never give them up, and its senders would come to wait.
     const DatabaseStats stats = database.stats();
     const bool has_letters = stats.dead_letters + stats.dead_letters_unsure + stats.dead_letters_invalid > 0;
-    if (has_letters && !database.config()->replica_of.empty() && is_failing(stats)) {
+    if (has_letters && !options.dry_run && !database.config()->replica_of.empty() && is_failing(stats)) {
       throw std::runtime_error(fmt::format("{} is not delivering; replay again when it is", database.name()));
     }
     for (const std::string& file : database.dead_letters().close_files()) {
       try {
-        result.replayed += replay.replay_file(file);
+        result.letters += replay.replay_file(file);
       } catch (const BadLetterFile& error) {
         if (result.problem.empty()) result.problem = error.what();
       }
@@ -146,9 +119,11 @@ ReplayResult replay(Database& database) {
   } catch (const std::runtime_error& error) {
     result.problem = error.what();
   }
-  const DeadLetters::Counts left = database.dead_letters().counts();
-  if (!result.problem.empty()) result.remaining = left.lines + left.unsure;
-  result.invalid = left.invalid;
+  if (result.problem.empty()) return result;
+  const DeadLetters::Counts stored = database.dead_letters().counts();
+  const LetterCounts& seen = result.letters;
+  const std::uint64_t all = stored.lines + stored.unsure + stored.invalid;
+  result.remaining = all - std::min(all, seen.kept() + (options.dry_run ? seen.replayed + seen.dropped : 0));
   return result;
 }
 

@@ -142,7 +142,7 @@ TEST_CASE("after the state directory was deleted, it is locked again and new lin
 }
 
 TEST_CASE(
-    "a thousand databases with backlogs need 17 threads, 1,024 descriptors and 64 MiB, also at a restart" *
+    "a thousand databases with backlogs need 16 threads, 1,024 descriptors and 64 MiB, also at a restart" *
     doctest::test_suite("heavy")) {
   constexpr int databases = 1000;
   FakeUpstream upstream({.up = false});
@@ -151,7 +151,7 @@ TEST_CASE(
                                "max_retry_delay_ms: 1000, spool: {fsync: interval}}}"),
                 {.wrapper = after_shell("ulimit -n 1024")});
   const auto check_costs = [&] {
-    CHECK(entries_in(daemon.process().proc_path("task")) <= 17);
+    CHECK(entries_in(daemon.process().proc_path("task")) <= 16);
     CHECK(daemon.process().anonymous_memory() < 64 * mebibyte);
   };
   const std::string body = join_lines(numbered_lines(200));
