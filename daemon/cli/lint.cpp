@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/format.hpp"
+#include "cli/route_preview.hpp"
 #include "config/load.hpp"
 #include "protocol/line_reader.hpp"
 
@@ -14,10 +15,22 @@ namespace {
 
 class Findings final : public LineSink {
  public:
-  Findings(std::string_view file, bool dump) : file_(printable(file)), dump_(dump) {}
+  // There is a preview only with a configuration.
+  Findings(std::string_view file, LineChecker& checker, RoutePreview* preview, bool dump)
+      : file_(printable(file)), reader_(checker, *this), preview_(preview), dump_(dump) {}
+
+  LineReader& reader() { return reader_; }
 
   void take(const Line& line) override {
-    if (dump_) print_raw(fmt::format("{} {}\n", line.body, line.time));
+    if (preview_ == nullptr) return dump(line);
+    // The reader counts regular lines in a row only after the last of them.
+    number_ = std::max(number_, reader_.lines_read()) + 1;
+    LineEditor& editor = preview_->editor();
+    const LineEditor::Outcome outcome = editor.edit(line);
+    if (outcome == LineEditor::Outcome::kept) return dump_with_destination(editor.line());
+    const bool is_meant = outcome == LineEditor::Outcome::no_field_left;
+    report(number_, 1, fmt::format("{}{}", is_meant ? "warning: " : "", printable(editor.cause())));
+    is_clean_ = is_clean_ && is_meant;
   }
 
   void skip(const BadLine& line) override {
@@ -38,28 +51,54 @@ class Findings final : public LineSink {
     fmt::print(dump_ ? stderr : stdout, "{}:{}:{}: {}\n", file_, line, column, finding);
   }
 
+  void dump(const Line& line) const {
+    if (dump_) print_raw(fmt::format("{} {}\n", line.body, line.time));
+  }
+
+  // As a comment, so that the output is still line protocol.
+  void dump_with_destination(const Line& line) {
+    const std::string& destination = preview_->destination_of(line);
+    if (dump_ && std::exchange(destination_, destination) != destination) {
+      print_raw(fmt::format("# {}\n", destination));
+    }
+    dump(line);
+  }
+
   std::string file_;
+  LineReader reader_;
+  RoutePreview* preview_;
+  std::uint64_t number_ = 0;  // Of the latest good line.
+  std::string_view destination_;
   bool dump_;
   bool is_clean_ = true;
 };
 
 // With a configuration, a line may be as long as some listener allows.
-LineRules rules_for(const Options& options) {
+LineRules rules_for(const Options& options, const std::optional<Config>& config) {
   LineRules rules{.precision = *value_named(precision_names, options.precision)};
-  if (options.config.empty()) return rules;
+  if (!config) return rules;
   rules.max_line_bytes = 0;
-  for (const ListenerConfig& listener : parse_config(find_config(options.config)).listeners) {
+  for (const ListenerConfig& listener : config->listeners) {
     rules.max_line_bytes = std::max(rules.max_line_bytes, listener.rules.max_line_bytes);
   }
   return rules;
 }
 
-bool lint_file(const std::string& file, LineChecker& checker, bool dump) {
+std::unique_ptr<RoutePreview> preview_for(const Options& options, const std::optional<Config>& config) {
+  if (!config) return nullptr;
+  if (options.listener > config->listeners.size()) {
+    throw ConfigError(fmt::format("--listener is {}, but the configuration has {}", options.listener,
+                                  counted(config->listeners.size(), "listener")));
+  }
+  return std::make_unique<RoutePreview>(*config, config->listeners[options.listener - 1]);
+}
+
+bool lint_file(const std::string& file, LineChecker& checker, RoutePreview* preview, bool dump) {
   const bool is_stdin = file == "-";
   const std::string name = is_stdin ? "<stdin>" : file;
   const Descriptor input = is_stdin ? Descriptor(::dup(STDIN_FILENO)) : open_file(file, O_RDONLY);
-  Findings findings(name, dump);
-  LineReader reader(checker, findings);
+  Findings findings(name, checker, preview, dump);
+  LineReader& reader = findings.reader();
   std::string block(128_KiB, '\0');
   while (const std::size_t count = read_some(input, block.data(), block.size(), name)) {
     reader.feed({block.data(), count});
@@ -77,13 +116,16 @@ bool lint_file(const std::string& file, LineChecker& checker, bool dump) {
 }  // namespace
 
 int lint(const Options& options) {
+  std::optional<Config> config;
+  if (!options.config.empty()) config = parse_config(find_config(options.config));
+  const std::unique_ptr<RoutePreview> preview = preview_for(options, config);
   Stamper stamper;
   stamper.set_clock(unix_ns(WallClock::now()));
-  LineChecker checker(rules_for(options), stamper);
+  LineChecker checker(rules_for(options, config), stamper);
   bool all_clean = true;
   for (const std::string& file : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
     try {
-      all_clean = lint_file(file, checker, options.dump) && all_clean;
+      all_clean = lint_file(file, checker, preview.get(), options.dump) && all_clean;
     } catch (const std::system_error& error) {
       fmt::print(stderr, "{}\n", printable(error.what()));
       all_clean = false;

@@ -32,6 +32,10 @@ class LineReader {
   // Frees that memory, at the cost of the unfinished line.
   void give_up_line();
 
+  // The physical lines that it is done with. Regular lines in a row are added together, after the last of
+  // them.
+  std::uint64_t lines_read() const { return lines_; }
+
   bool saw_http_request() const { return saw_http_request_; }
 
  private:
