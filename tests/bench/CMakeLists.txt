@@ -6,7 +6,7 @@ target_link_libraries(spillway_bare_copy PRIVATE Boost::headers fmt::fmt Threads
 
 add_executable(spillway_bench
   body_count.cpp corpus.cpp cpu_studies.cpp database_studies.cpp disk_studies.cpp load.cpp machine.cpp main.cpp
-  paced_server.cpp peer_relays.cpp refusal_studies.cpp report.cpp scenario.cpp sending_studies.cpp spillway.cpp
+  paced_server.cpp peer_relays.cpp refusal_studies.cpp report.cpp scenario.cpp sending_studies.cpp series_studies.cpp spillway.cpp
   spillway_relay.cpp table.cpp trial.cpp upstream.cpp)
 target_link_libraries(spillway_bench
   PRIVATE test_support Boost::headers CLI11::CLI11 PkgConfig::libisal Snappy::snappy)

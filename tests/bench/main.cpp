@@ -73,6 +73,7 @@ std::vector<Study> chosen_studies(const Catalogue& catalogue, const Names& names
       {"cpu", cpu_studies(catalogue)},
       {"refusals", refusal_studies()},
       {"databases", database_studies(*catalogue.host)},
+      {"series", series_studies()},
       {"sending", sending_studies(*catalogue.host)},
       {"disk", disk_studies(*catalogue.host)}};
   std::vector<Study> chosen;

@@ -96,6 +96,10 @@ Catalogue::Catalogue(const std::vector<std::string>& files)
   comparisons = {
       compare("routes-host", {.corpus = host}, route),
       compare("routes-short", {.corpus = brief}, route),
+      compare("top-host", {.corpus = host}, [](Scenario& with) { with.watcher = "/top?seconds=60"; }),
+      compare("unread-tap-host", {.corpus = host}, [](Scenario& with) { with.watcher = "/tap"; }),
+      compare("series-limit-host", {.corpus = host}, [](Scenario& with) { with.series_limit = true; }),
+      compare("two-edits-host", {.corpus = host}, [](Scenario& with) { with.edits = true; }),
       compare("ten-times-lines", {.corpus = host}, [](Scenario& with) { with.bytes *= 10; }),
       compare("ten-times-connections", {.corpus = host, .piece_bytes = 4 * kib, .connections = 100},
               [](Scenario& with) { with.connections *= 10; }),

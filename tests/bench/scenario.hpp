@@ -33,6 +33,10 @@ struct Scenario {
   bool fsync_interval = false;
   bool gzip = false;
   bool routes_and_tags = false;
+  bool edits = false;
+  bool series_limit = false;
+  // A call to the admin endpoint that is under way throughout, and whose answer is never read.
+  std::string watcher;
   // With 0, lines are sent for a fixed time: a count that suits one relay is too brief for another.
   std::uint64_t bytes = 0;
   // The upstream answers only when the relay has taken all `bytes`, and only what follows is timed.

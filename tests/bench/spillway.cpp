@@ -45,6 +45,12 @@ databases:
                      scheme(transport), upstream_url, database_name(0), database);
 }
 
+test::Socket begin_watching(const std::string& admin_address, const std::string& target) {
+  test::Socket socket = test::Socket::connect(admin_address);
+  socket.send(fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target));
+  return socket;
+}
+
 Spillway::Spillway(const Build& build, const std::string& yaml, test::ProcessOptions options)
     : daemon_(yaml, options_for(build, std::move(options))) {}
 

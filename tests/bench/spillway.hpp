@@ -20,6 +20,9 @@ struct Build {
 std::string default_configuration(const std::string& upstream_url, const std::string& database = {},
                                   Transport transport = Transport::tcp);
 
+// Makes a call to the admin endpoint, and leaves its answer unread.
+test::Socket begin_watching(const std::string& admin_address, const std::string& target);
+
 class Spillway : public Relay {
  public:
   Spillway(const Build& build, const std::string& yaml, test::ProcessOptions options = {});

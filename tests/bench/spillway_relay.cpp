@@ -17,6 +17,12 @@ routes:
   - {measurement: "db_*", to: [routed]}
 )";
 
+// Each of them changes every line of the host metrics.
+constexpr std::string_view two_edits = R"(edits:
+  - {measurement: ["http_*", cpu], drop_tags: [service_version]}
+  - {measurement: cpu, cast: {usage_idle: float}, drop_fields: ["usage_guest*"]}
+)";
+
 std::string configuration(const Scenario& scenario, const std::string& upstream_url) {
   std::string yaml = fmt::format(
       R"(listeners:
@@ -39,10 +45,12 @@ databases:
       scenario.gzip ? "true" : "auto", scenario.fsync_interval ? "interval" : "acked",
       scenario.backlog ? ", max_bytes: 64GiB" : "");
   for (std::size_t index = 0; index < scenario.databases; ++index) {
-    yaml += fmt::format("  {}: {{connection: {}}}\n", database_name(index),
-                        scenario.replicas > 1 ? "[main, second]" : "main");
+    yaml += fmt::format("  {}: {{connection: {}{}}}\n", database_name(index),
+                        scenario.replicas > 1 ? "[main, second]" : "main",
+                        scenario.series_limit ? ", max_series: 10000" : "");
   }
   if (scenario.routes_and_tags) yaml += routes_and_tags;
+  if (scenario.edits) yaml += two_edits;
   return yaml;
 }
 

@@ -51,6 +51,7 @@ std::vector<Study> cpu_studies(const Catalogue& catalogue);
 std::vector<Study> refusal_studies();
 std::vector<Study> database_studies(const Corpus& host);
 std::vector<Study> sending_studies(const Corpus& host);
+std::vector<Study> series_studies();
 std::vector<Study> disk_studies(const Corpus& host);
 
 }  // namespace spillway::bench

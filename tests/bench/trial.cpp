@@ -9,6 +9,7 @@
 
 #include "bench/machine.hpp"
 #include "bench/peak.hpp"
+#include "bench/spillway.hpp"
 
 namespace spillway::bench {
 namespace {
@@ -25,6 +26,7 @@ Trial::Trial(const RelayKind& kind, const Scenario& scenario, const Settings& se
       amount_{sending_time * settings.scale, settings.scaled(scenario.bytes)},
       upstream_(scenario.backlog),
       relay_(kind.start({scenario, upstream_.url(), settings})) {
+  if (!scenario.watcher.empty()) watcher_.emplace(begin_watching(relay_->admin_address(), scenario.watcher));
   await_rest(pid());
 }
 

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "bench/load.hpp"
 #include "bench/relay.hpp"
 #include "bench/upstream.hpp"
+#include "support/socket.hpp"
 
 namespace spillway::bench {
 
@@ -46,6 +48,7 @@ class Trial {
   Amount amount_;
   CountingUpstream upstream_;
   std::unique_ptr<Relay> relay_;
+  std::optional<test::Socket> watcher_;
 };
 
 }  // namespace spillway::bench
