@@ -3,11 +3,13 @@ listeners:
   - listen: http://127.0.0.1:8186
 
 connections:
-  east: {url: "http://influx-east.example.com:8086"}
-  west: {url: "http://influx-west.example.com:8086"}
+  east:
+    url: ${EAST_URL:-http://influx-east.example.com:8086}
+  west:
+    url: ${WEST_URL:-http://influx-west.example.com:8086}
 
 databases:
   "*":
     connection: [east, west]  # /stats shows NAME@east and NAME@west
     spool:
-      max_bytes: 4GiB  # for each replica; beyond it, one that is down gives up what the other has stored
+      max_bytes: 4GiB  # for each replica; one that is down then drops its oldest lines that the other has stored
