@@ -183,8 +183,8 @@ class Examination {
     for (const auto& [name, database] : snapshot_.databases) {
       const auto letters =
           database.dead_letters + database.dead_letters_unsure + database.dead_letters_invalid;
-      if (letters > 0)
-        findings_.push_back({.symptom = &symptoms::dead_letters, .name = name, .amount = letters});
+      if (letters == 0) continue;
+      findings_.push_back({.symptom = &symptoms::dead_letters, .name = name, .amount = letters});
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <tuple>
 
 #include "base/text.hpp"
 
@@ -32,13 +33,15 @@ bool is_safe_argument(std::string_view name) {
 }
 
 Problem as_problem(SameFindings findings) {
-  std::ranges::stable_sort(findings, std::greater(), &Finding::amount);
+  std::ranges::sort(findings, [](const Finding* left, const Finding* right) {
+    return std::tie(right->amount, left->name) < std::tie(left->amount, right->name);
+  });
   const Finding& worst = *findings.front();
   const Symptom& symptom = *worst.symptom;
   const bool is_alone = findings.size() == 1;
   const bool of_listeners = worst.owner == Finding::Owner::listener;
 
-  Problem problem{.severity = worst.is_over ? Severity::notice : symptom.severity,
+  Problem problem{.severity = worst.severity(),
                   .kind = symptom.kind,
                   .subject = is_alone
                                  ? worst.name
@@ -72,9 +75,11 @@ std::vector<Problem> summarize(const std::vector<Finding>& findings) {
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(&finding);
   }
+  std::ranges::sort(groups, std::less(), [](const SameFindings& group) {
+    return std::pair(group.front()->severity(), group.front());  // Their addresses rise as they were found.
+  });
   std::vector<Problem> problems(groups.size());
   std::ranges::transform(groups, problems.begin(), as_problem);
-  std::ranges::stable_sort(problems, std::less(), &Problem::severity);
   return problems;
 }
 

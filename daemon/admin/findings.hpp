@@ -13,9 +13,11 @@ struct Finding {
   Owner owner = Owner::database;
   std::string name;
   std::uint64_t amount = 0;
-  Millis age{};          // Of the oldest pending line; or, once it is over, since then.
-  bool is_over = false;  // It is then only a notice.
+  Millis age{};  // Of the oldest pending line; or, once it is over, since then.
+  bool is_over = false;
   std::string detail;
+
+  Severity severity() const { return is_over ? Severity::notice : symptom->severity; }
 };
 
 // Makes one problem of all findings with the same symptom. The worst come first, and those of the same
