@@ -38,15 +38,25 @@ function chart(title, series, format, points) {
   };
   // A line that never leaves zero would only hide the others.
   const drawn = series.filter((key, index) => index === 0 || points.some((point) => point[key] > 0));
-  const legend = (key) => html("span", { class: `key ${key}` }, html("strong", {}, format(latest[key])), ` ${key}`);
+  const legend = (key) =>
+    html("span", { class: `key ${key}` }, html("strong", {}, format(latest[key])), ` ${key}`);
   const axis = (name, labels) =>
-    html("div", { class: name, "aria-hidden": true }, labels.map((label) => html("span", {}, label)));
+    html(
+      "div",
+      { class: name, "aria-hidden": true },
+      labels.map((label) => html("span", {}, label)),
+    );
   return [
     html("figcaption", {}, html("h3", {}, title), series.map(legend)),
     axis("y-axis", [top, top / 2, 0].map(compact)),
     svg(
       "svg",
-      { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": `${title}, over ${duration(spanMs)}` },
+      {
+        viewBox: "0 0 100 100",
+        preserveAspectRatio: "none",
+        role: "img",
+        "aria-label": `${title}, over ${duration(spanMs)}`,
+      },
       svg("path", { class: "grid", d: "M0 0H100M0 50H100M0 100H100" }),
       drawn.map((key) => runsOf(points, key).map(draw(key))),
     ),
@@ -55,6 +65,9 @@ function chart(title, series, format, points) {
 }
 
 export function showCharts(points) {
-  show(document.querySelector("#rates"), chart("Lines a second", ["queued", "delivered", "skipped"], rate, points));
+  show(
+    document.querySelector("#rates"),
+    chart("Lines a second", ["queued", "delivered", "skipped"], rate, points),
+  );
   show(document.querySelector("#backlog"), chart("Backlog", ["waiting"], count, points));
 }

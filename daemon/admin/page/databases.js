@@ -14,7 +14,10 @@ let limit = firstRows;
 let databases = [];
 
 function waiting({ counters }) {
-  return [count(counters.lines_pending), counters.oldest_pending_ms >= 2000 && small(`for ${duration(counters.oldest_pending_ms)}`)];
+  return [
+    count(counters.lines_pending),
+    counters.oldest_pending_ms >= 2000 && small(`for ${duration(counters.oldest_pending_ms)}`),
+  ];
 }
 
 function spool({ counters, problem }) {
@@ -24,7 +27,10 @@ function spool({ counters, problem }) {
 }
 
 function deadLetters({ counters: { dead_letters: letters } }) {
-  return [count(letters.lines + letters.unsure + letters.invalid), letters.evicted > 0 && small(`${count(letters.evicted)} evicted`)];
+  return [
+    count(letters.lines + letters.unsure + letters.invalid),
+    letters.evicted > 0 && small(`${count(letters.evicted)} evicted`),
+  ];
 }
 
 function skipped({ counters }) {
@@ -46,7 +52,9 @@ const columns = [
 
 function draw() {
   const wanted = filter.value.trim().toLowerCase();
-  const matches = databases.filter((database) => `${database.name} ${stateOf(database)}`.toLowerCase().includes(wanted));
+  const matches = databases.filter((database) =>
+    `${database.name} ${stateOf(database)}`.toLowerCase().includes(wanted),
+  );
   const rows = matches.slice(0, limit);
   const nothing = databases.length > 0 ? "No database matches the filter." : "No database is open yet.";
   show(section.querySelector(".card"), rows.length > 0 ? table(columns, rows) : empty(nothing));

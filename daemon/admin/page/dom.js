@@ -9,7 +9,8 @@ function filled(element, attributes, children) {
 // So that a caller can write `condition && html(...)`, and pass lists.
 const present = (children) => children.flat(Infinity).filter(Boolean);
 
-export const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+export const html = (tag, attributes, ...children) =>
+  filled(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);

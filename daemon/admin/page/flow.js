@@ -8,7 +8,8 @@ import { icon, small } from "./widgets.js";
 
 const mostNodes = 4;
 
-const totalRate = (owners, key) => (owners[0]?.rates ? sum(owners.map((owner) => owner.rates[key])) : undefined);
+const totalRate = (owners, key) =>
+  owners[0]?.rates ? sum(owners.map((owner) => owner.rates[key])) : undefined;
 
 // Those that do not fit share the last node. Being the least troubled, they are as bad as their first.
 function nodesOf(owners, noun, key, describe) {
@@ -18,7 +19,10 @@ function nodesOf(owners, noun, key, describe) {
   if (rest.length === 0) return nodes;
   const troubled = rest.filter((owner) => owner.problem).length;
   const note = troubled > 0 ? `${count(troubled)} with a problem` : "all well";
-  return [...nodes, { name: counted(rest.length, `more ${noun}`), tone: rest[0].tone, note, perSecond: totalRate(rest, key) }];
+  return [
+    ...nodes,
+    { name: counted(rest.length, `more ${noun}`), tone: rest[0].tone, note, perSecond: totalRate(rest, key) },
+  ];
 }
 
 function describeListener({ counters }) {
@@ -31,7 +35,8 @@ function describeListener({ counters }) {
   return notes.filter(Boolean).join(" · ");
 }
 
-const describeDatabase = (database) => `${stateOf(database)} · ${count(database.counters.lines_pending)} waiting`;
+const describeDatabase = (database) =>
+  `${stateOf(database)} · ${count(database.counters.lines_pending)} waiting`;
 
 const nodeList = (title, nodes) =>
   html(

@@ -8,7 +8,9 @@ export const sum = (numbers) => numbers.reduce((total, number) => total + number
 
 // Without the lines that were dropped on purpose.
 export const unwantedSkips = ({ lines_skipped: skipped }) =>
-  Object.entries(skipped).filter(([reason, lines]) => lines > 0 && reason !== "filtered" && reason !== "purged");
+  Object.entries(skipped).filter(
+    ([reason, lines]) => lines > 0 && reason !== "filtered" && reason !== "purged",
+  );
 
 export const skippedLines = (owner) => sum(unwantedSkips(owner).map(([, lines]) => lines));
 
@@ -46,7 +48,10 @@ export class History {
     const before = this.#readings[0];
     this.#readings.push(now);
 
-    const point = { time, waiting: sum(Object.values(stats.databases).map((database) => database.lines_pending)) };
+    const point = {
+      time,
+      waiting: sum(Object.values(stats.databases).map((database) => database.lines_pending)),
+    };
     const rates = { listeners: new Map(), databases: new Map() };
     if (before) {
       const seconds = (now.uptimeMs - before.uptimeMs) / 1000;

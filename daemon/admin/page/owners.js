@@ -27,7 +27,11 @@ export function ownersIn(stats, rates) {
   const listeners = stats.listeners.map((listener) => [listener.listen, listener]);
   return {
     listeners: ranked(listeners, mentionsIn(stats.problems, "listeners"), rates.listeners),
-    databases: ranked(Object.entries(stats.databases), mentionsIn(stats.problems, "databases"), rates.databases),
+    databases: ranked(
+      Object.entries(stats.databases),
+      mentionsIn(stats.problems, "databases"),
+      rates.databases,
+    ),
   };
 }
 

@@ -10,7 +10,7 @@ const withoutNumbers = (detail) => detail?.replace(/\b\d+\b/g, "");
 // One fault fills the ledger with skips that differ only in their line. The newest stands for them all.
 function grouped(recent) {
   const groups = new Map();
-  for (const skip of recent.toSorted((left, right) => (left.last_seen ?? left.first_seen).localeCompare((right.last_seen ?? right.first_seen)))) {
+  for (const skip of recent.toSorted((left, right) => left.last_seen.localeCompare(right.last_seen))) {
     const key = JSON.stringify([skip.reader, withoutPort(skip.sender), withoutNumbers(skip.detail)]);
     const sightings = skip.sightings + (groups.get(key)?.sightings ?? 0);
     groups.delete(key);
@@ -25,12 +25,15 @@ const ownerOf = ({ reader, reason }) => reader.slice(0, -reason.length - 1);
 const where = { title: "Reason", cell: (skip) => [words(skip.reason), small(ownerOf(skip))] };
 const text = [
   { title: "Cause and line", cell: ({ detail, sample }) => [detail, sample && html("samp", {}, sample)] },
-  { title: "Sender", cell: ({ sender }) => sender ?? small("unknown") },
+  { title: "Sender", cell: ({ sender }) => sender ?? small("not recorded") },
 ];
 const when = {
   title: "Last seen",
   numeric: true,
-  cell: (skip) => [clock((skip.last_seen ?? skip.first_seen)), skip.sightings > 1 && small(`${count(skip.sightings)} times or more`)],
+  cell: (skip) => [
+    clock(skip.last_seen),
+    skip.sightings > 1 && small(`${count(skip.sightings)} times or more`),
+  ],
 };
 
 export function showSkips({ skip_ledger: { recent }, trusted }) {

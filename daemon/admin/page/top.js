@@ -14,12 +14,15 @@ const mostRows = 10;
 let hasSampled = false;
 
 function senders({ senders: [first, ...others] }) {
-  return first ? [first.sender, others.length > 0 && small(`and ${counted(others.length, "other")}`)] : small("unknown");
+  return first
+    ? [first.sender, others.length > 0 && small(`and ${counted(others.length, "other")}`)]
+    : small("unknown");
 }
 
 function measurementsTable({ seconds, measurements, other }) {
   const lines = sum(measurements.map((measurement) => measurement.lines)) + other.lines;
-  const widestTag = ({ widest_tag: tag }) => (tag ? [html("code", {}, tag.key), small(counted(tag.values, "value"))] : "–");
+  const widestTag = ({ widest_tag: tag }) =>
+    tag ? [html("code", {}, tag.key), small(counted(tag.values, "value"))] : "–";
   const columns = [
     { title: "Measurement", cell: ({ name }) => name },
     { title: "Main sender", cell: senders },
@@ -39,10 +42,21 @@ async function sample() {
   try {
     const top = await getTop(sampleSeconds);
     const found = top.measurements.length;
-    show(section.querySelector(".card"), found > 0 ? measurementsTable(top) : empty("No line arrived during the sample."));
-    show(note, `${found > mostRows ? `The first ${mostRows}, in` : "In"} a sample of ${top.seconds} s at ${clock(Date.now())}`);
+    show(
+      section.querySelector(".card"),
+      found > 0 ? measurementsTable(top) : empty("No line arrived during the sample."),
+    );
+    show(
+      note,
+      `${found > mostRows ? `The first ${mostRows}, in` : "In"} a sample of ${top.seconds} s at ${clock(Date.now())}`,
+    );
   } catch (error) {
-    show(note, error.status === 429 ? "Too many others are watching. Try again soon." : `The last call ${error.message}.`);
+    show(
+      note,
+      error.status === 429
+        ? "Too many others are watching. Try again soon."
+        : `The last call ${error.message}.`,
+    );
   }
   button.ariaDisabled = "false";
 }

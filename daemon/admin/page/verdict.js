@@ -26,7 +26,12 @@ const explanation = (problem) => [
 
 function showHeadline(problem) {
   banner.className = problem.severity;
-  show(banner.firstElementChild, icon(problem.severity), html("h1", {}, problem.summary), explanation(problem));
+  show(
+    banner.firstElementChild,
+    icon(problem.severity),
+    html("h1", {}, problem.summary),
+    explanation(problem),
+  );
   document.title = `${problem.summary} · spillway`;
   // The numbers in a summary change every second, and a screen reader should not read out each change.
   const news = `${problem.kind} ${problem.subject}`;
@@ -48,7 +53,13 @@ export function showVerdict(stats) {
   const isWell = !worst || worst.severity === "notice";
   showHeadline(isWell ? allIsWell(stats) : worst);
   const item = (problem) =>
-    html("li", {}, icon(problem.severity), html("p", { class: "summary" }, problem.summary), explanation(problem));
+    html(
+      "li",
+      {},
+      icon(problem.severity),
+      html("p", { class: "summary" }, problem.summary),
+      explanation(problem),
+    );
   show(list, (isWell ? stats.problems : rest).map(item));
 }
 
@@ -58,7 +69,7 @@ export function showSilence(error, lastAnswer) {
     severity: "critical",
     kind: "silent",
     summary: "spillway is not answering.",
-    advice: `The last call ${error.message}. Check that it runs, and read its log. ${figures}This page keeps trying.`,
+    advice: `The last call ${error.message}. Check that spillway runs, and read its log. ${figures}This page keeps trying.`,
   });
 }
 

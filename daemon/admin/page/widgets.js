@@ -41,6 +41,10 @@ export function table(columns, rows) {
     "table",
     {},
     html("thead", {}, html("tr", {}, columns.map(head))),
-    html("tbody", {}, rows.map((row) => html("tr", {}, columns.map(cell(row))))),
+    html(
+      "tbody",
+      {},
+      rows.map((row) => html("tr", {}, columns.map(cell(row)))),
+    ),
   );
 }
