@@ -12,3 +12,4 @@ set_source_files_properties(commands_test.cpp PROPERTIES COMPILE_DEFINITIONS
 add_end_to_end_test(e2e)
 
 add_subdirectory(http)
+add_subdirectory(page)
