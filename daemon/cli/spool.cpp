@@ -11,8 +11,7 @@
 namespace spillway::cli {
 namespace {
 
-// Returns how many waiting lines could not be read.
-std::uint64_t dump_waiting_lines(Storage& storage) {
+void dump_waiting_lines(Storage& storage) {
   const Recovered spool = recover(storage);
   LogCursor cursor(storage, [&](LineNumber line) { return segment_from(spool.segments, line); });
   std::uint64_t missing = 0;
@@ -23,7 +22,9 @@ std::uint64_t dump_waiting_lines(Storage& storage) {
     missing += batch.first - from;
     print_raw(batch.text.view());
   }
-  return missing;
+  if (missing > 0) {
+    fmt::print(stderr, "left out {}: damaged, or delivered meanwhile\n", counted(missing, "line"));
+  }
 }
 
 Row summary(const StateDirectory& state, const std::string& database) {
@@ -39,38 +40,40 @@ Row summary(const StateDirectory& state, const std::string& database) {
           dead.lines + dead.unsure + dead.invalid > 0 ? state.dead_letters_of(database) : ""};
 }
 
+// All of them if `wanted` is empty.
+std::vector<std::string> databases_on_disk(const StateDirectory& state, const std::string& wanted) {
+  std::vector<std::string> databases = state.databases();
+  std::erase_if(databases, [&](const std::string& name) {
+    return !wanted.empty() && name != wanted && state.owner_of(name).replica_of != wanted;
+  });
+  return databases;
+}
+
 }  // namespace
 
 int spool(const Options& options) {
   const std::filesystem::path root = parse_whereabouts(find_config(options.config)).state_directory;
   const StateDirectory state(root);
-  std::vector<std::string> databases = state.databases();
-  if (!options.database.empty()) {
-    std::erase_if(databases, [&](const std::string& name) {
-      return name != options.database && state.owner_of(name).replica_of != options.database;
-    });
-    if (databases.empty()) {
-      throw std::runtime_error(
-          fmt::format("{} holds nothing for a database named \"{}\"", root.native(), options.database));
-    }
+  const std::vector<std::string> databases = databases_on_disk(state, options.database);
+  if (databases.empty() && !options.database.empty()) {
+    throw std::runtime_error(
+        fmt::format("{} holds nothing for a database named \"{}\"", root.native(), options.database));
   }
 
-  std::vector<Row> rows{{"DATABASE", "WAITING", "SIZE", "DEAD LETTERS", "SPOOL", "DEAD LETTERS IN"}};
-  for (const std::string& database : databases) {
-    if (options.dump) {
-      const std::uint64_t missing = dump_waiting_lines(*disk_storage(state.spool_of(database)));
-      if (missing > 0) {
-        fmt::print(stderr, "left out {}: damaged, or delivered meanwhile\n", counted(missing, "line"));
-      }
-    } else if (options.dead) {
+  if (options.dump) {
+    for (const std::string& database : databases) dump_waiting_lines(*disk_storage(state.spool_of(database)));
+  } else if (options.dead) {
+    for (const std::string& database : databases) {
       DeadLetters letters(disk_storage(state.dead_letters_of(database)));
       for (const std::string& file : letters.close_files()) print_raw(letters.read(file));
-    } else {
-      rows.push_back(summary(state, database));
     }
+  } else if (databases.empty()) {
+    fmt::print("{} holds no spool\n", root.native());
+  } else {
+    std::vector<Row> rows{{"DATABASE", "WAITING", "SIZE", "DEAD LETTERS", "SPOOL", "DEAD LETTERS IN"}};
+    for (const std::string& database : databases) rows.push_back(summary(state, database));
+    print_table(rows);
   }
-  if (options.dump || options.dead) return 0;
-  databases.empty() ? fmt::print("{} holds no spool\n", root.native()) : print_table(rows);
   return 0;
 }
 
