@@ -24,7 +24,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(PkgConfig REQUIRED)
 # cpp-httplib must come through pkg-config: its defines change the layout of its classes.
-foreach(library cpp-httplib libdeflate libhwy libisal libsystemd libxxhash libzstd openssl yaml-cpp)
+foreach(library cpp-httplib libdeflate libhwy libisal libsystemd libxxhash libzstd openssl smartcols yaml-cpp)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 

@@ -46,5 +46,5 @@ set_source_files_properties(protocol/mark_lines.cpp PROPERTIES SKIP_UNITY_BUILD_
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(spillway ${commands})
-target_link_libraries(spillway PRIVATE spillway_app CLI11::CLI11)
+target_link_libraries(spillway PRIVATE spillway_app CLI11::CLI11 PkgConfig::smartcols)
 install(TARGETS spillway)

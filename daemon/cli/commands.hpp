@@ -17,6 +17,7 @@ struct Options {
   std::size_t listener = 1;
   int seconds = 0;
   bool json = false;
+  bool watch = false;
   bool dry_run = false;
   bool connect = false;
   bool dump = false;

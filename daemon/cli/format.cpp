@@ -1,7 +1,10 @@
 #include "cli/format.hpp"
 
 #include <fmt/core.h>
+#include <libsmartcols.h>
 #include <unistd.h>
+
+#include <clocale>
 
 #include "base/posix.hpp"
 #include "base/text.hpp"
@@ -26,20 +29,35 @@ std::string describe(const DeadLetters::Counts& letters) {
   return text;
 }
 
+std::string format_table(const std::vector<Row>& rows) {
+  // The library measures text by the locale, and this text is UTF-8 whatever the user's is.
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // NOLINT(concurrency-mt-unsafe): commands have one thread.
+  const std::unique_ptr<libscols_table, void (*)(libscols_table*)> table(scols_new_table(),
+                                                                         scols_unref_table);
+  scols_table_enable_noheadings(table.get(), 1);
+  scols_table_enable_noencoding(table.get(), 1);
+  scols_table_set_termforce(table.get(), SCOLS_TERMFORCE_NEVER);  // Nothing is cut to fit.
+  scols_table_set_column_separator(table.get(), "  ");
+  for (std::size_t at = 0; at < rows.front().size(); ++at) scols_table_new_column(table.get(), "", 0, 0);
+  for (const Row& row : rows) {
+    libscols_line* line = scols_table_new_line(table.get(), nullptr);
+    for (std::size_t at = 0; at < row.size(); ++at) scols_line_set_data(line, at, printable(row[at]).c_str());
+  }
+  char* text = nullptr;
+  if (scols_print_table_to_string(table.get(), &text) != 0) throw std::bad_alloc();
+  const std::unique_ptr<char, void (*)(void*)> owner(text, std::free);
+  return std::string(text) + '\n';
+}
+
 void print_table(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      widths[at] = std::max(widths[at], printable(row[at]).size());
-    }
-  }
-  for (const Row& row : rows) {
-    std::string line;
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      line += fmt::format("{:{}}  ", printable(row[at]), widths[at]);
-    }
-    fmt::print("{}\n", trim(line));
-  }
+  fmt::print("{}", format_table(rows));
+}
+
+void warn_of_suspects(std::string_view file, const TimeScale::Suspects& suspects) {
+  if (suspects.in_1970 == 0) return;
+  fmt::print(stderr, "{0}: note: {1} in 1970, probably meant as {2}; send them with precision {2}\n",
+             printable(file), counted(suspects.in_1970, "timestamp"),
+             name_of(precision_names, suspects.likely_unit));
 }
 
 // A pipe or a file gets the exact bytes; a terminal must not be steered by them.

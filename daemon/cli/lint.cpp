@@ -104,12 +104,7 @@ bool lint_file(const std::string& file, LineChecker& checker, RoutePreview* prev
     reader.feed({block.data(), count});
   }
   reader.finish();
-
-  if (const TimeScale::Suspects suspects = checker.take_suspects(); suspects.in_1970 > 0) {
-    fmt::print(stderr, "{0}: note: {1} in 1970, probably meant as {2}; send them with precision {2}\n",
-               printable(name), counted(suspects.in_1970, "timestamp"),
-               name_of(precision_names, suspects.likely_unit));
-  }
+  warn_of_suspects(name, checker.take_suspects());
   return findings.is_clean();
 }
 

@@ -51,7 +51,10 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
                    "With --config: act as the Nth listener. Default: the first")
       ->check(CLI::Range(1, 4096))
       ->type_name("N");
-  add("status", status, "Show rates, backlog, errors and recent skips of the running daemon");
+  CLI::App* showing =
+      add("status", status, "Say whether all is well, and show rates, backlog and recent skips");
+  showing->add_flag("--watch", options.watch, "Show it anew every second, until Ctrl-C");
+  showing->add_flag("--json", options.json, "Print /stats; with --watch, one object to a line");
   CLI::App* ranking = add("top", top, "Show the largest measurements, with their series and senders");
   ranking->add_option("--seconds", options.seconds, "How long to watch")
       ->default_val(usual_top_duration.count())

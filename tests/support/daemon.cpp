@@ -139,6 +139,13 @@ Finished Daemon::command(Command arguments) const {
   return run_spillway(std::move(arguments), options_);
 }
 
+Process Daemon::start_command(Command arguments, ProcessOptions options) const {
+  arguments.insert(arguments.begin(), spillway_binary());
+  arguments.insert(arguments.end(), {"--config", path(config_file)});
+  options.environment = options_.environment;
+  return Process(arguments, options);
+}
+
 void Daemon::wait_for_log(const std::string& text) const {
   wait_until("the log to say: " + text, [&] { return contains(log(), text); });
 }

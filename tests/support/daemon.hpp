@@ -64,6 +64,8 @@ class Daemon {
   bool reload(const std::string& yaml);
   /// Runs `spillway ARGUMENTS --config FILE`. With no arguments that is a start, which must fail.
   Finished command(Command arguments = {}) const;
+  /// The same, without waiting for its end. The environment is the daemon's.
+  Process start_command(Command arguments, ProcessOptions options = {}) const;
 
   /// The process and its log are those of the latest start.
   Process& process() { return *process_; }

@@ -51,6 +51,10 @@ Command after_private_mounts(const std::string& script) {
   return wrapper;
 }
 
+Command on_terminal() {
+  return {"bash", "-c", R"(exec script --quiet --return --flush --command "exec ${*@Q}" /dev/null)", "bash"};
+}
+
 Process::Process(const Command& command, const ProcessOptions& options) {
   // The parent may have threads, so all that allocates is done before the fork.
   Command words = options.wrapper;

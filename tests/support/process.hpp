@@ -33,6 +33,9 @@ Command after_shell(const std::string& script);
 /// The same, as root in a new mount namespace: `script` may mount, and nobody else sees it.
 Command after_private_mounts(const std::string& script);
 
+/// A wrapper that gives the command a terminal. All that it prints there becomes its output.
+Command on_terminal();
+
 struct Finished {
   int exit_code = 0;
   std::string output;
