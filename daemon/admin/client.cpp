@@ -25,7 +25,7 @@ AdminResponse send_request(const AdminConfig& admin, httplib::Request& request, 
   const httplib::Result result = client.send(request);
   if (result) return {result->status, result->body};
   if (result.error() == httplib::Error::Read || result.error() == httplib::Error::Write) {
-    throw std::runtime_error(fmt::format("spillway at {} did not answer the call", admin.listen.text()));
+    throw NoAnswer(fmt::format("spillway at {} did not answer the call", admin.listen.text()));
   }
   throw NoDaemon(
       fmt::format("no spillway answers at {}. Start it, or give this command the same --config as the daemon",
@@ -35,11 +35,11 @@ AdminResponse send_request(const AdminConfig& admin, httplib::Request& request, 
 }  // namespace
 
 AdminResponse call_admin(const AdminConfig& admin, const std::string& method, const std::string& target,
-                         Millis timeout, std::string body) {
+                         Millis timeout, std::string_view body) {
   httplib::Request request;
   request.method = method;
   request.path = target;
-  request.body = std::move(body);
+  request.body = body;
   return send_request(admin, request, timeout);
 }
 

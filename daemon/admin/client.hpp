@@ -16,9 +16,14 @@ struct NoDaemon : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// Calls a running daemon on this machine. Throws NoDaemon, or std::runtime_error if the call breaks off.
+// The call broke off, so it may or may not have had its effect.
+struct NoAnswer : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+// Calls a running daemon on this machine, or throws one of the above.
 AdminResponse call_admin(const AdminConfig& admin, const std::string& method, const std::string& target,
-                         Millis timeout, std::string body = {});
+                         Millis timeout, std::string_view body = {});
 
 // A GET whose answer, if it is a 200, goes on for as long as the daemon likes, and comes in pieces.
 AdminResponse follow_admin(const AdminConfig& admin, const std::string& target,

@@ -9,6 +9,7 @@
 #include "admin/page.hpp"
 #include "admin/places.hpp"
 #include "admin/purge.hpp"
+#include "admin/sending.hpp"
 #include "admin/watching.hpp"
 #include "base/authorization.hpp"
 #include "base/posix.hpp"
@@ -91,9 +92,12 @@ class AdminServer::Server {
     // Answering before routing leaves any body unread, and lets a POST come without a Content-Length.
     http_.set_pre_routing_handler([this](const Request& request, Response& response) {
       forgo_brotli(request);
+      if (has_wanted_body(request)) return httplib::Server::HandlerResponse::Unhandled;
       handle(request, response);
       return httplib::Server::HandlerResponse::Handled;
     });
+    http_.set_payload_max_length(max_piece_bytes);
+    http_.Post("/send", [this](const Request& request, Response& response) { handle(request, response); });
     bind();
   }
 
@@ -163,6 +167,10 @@ class AdminServer::Server {
     return carries_token(request.get_header_value("Authorization"), token.reveal());
   }
 
+  bool has_wanted_body(const Request& request) {
+    return request.method == "POST" && request.path == "/send" && is_trusted(request);
+  }
+
   struct Endpoint {
     std::string_view method;
     std::string_view path;
@@ -183,6 +191,7 @@ class AdminServer::Server {
         {"POST", "/flush", &Server::flush, &Server::actions_},
         {"POST", "/replay", &Server::replay, &Server::actions_},
         {"POST", "/reload", &Server::reload, &Server::actions_},
+        {"POST", "/send", &Server::send, &Server::actions_},
         {"POST", "/purge", &Server::purge, &Server::actions_},
     });
     return table;
@@ -284,6 +293,12 @@ class AdminServer::Server {
       throw RefusedCall(409, *refusal);
     }
     answer(response, {.json = R"({"reloaded":true})"});
+  }
+
+  void send(const Request& request, Response& response) {
+    const Piece piece = piece_in(request);
+    const auto load = [&](const PieceOutcome::Caller& caller) { daemon_.load(piece, caller); };
+    answer(response, reply_for(await_callback<PieceOutcome>(load)));
   }
 
   void purge(const Request& request, Response& response) {

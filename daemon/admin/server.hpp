@@ -5,6 +5,7 @@
 
 #include "admin/snapshot.hpp"
 #include "config/config.hpp"
+#include "ingest/send/piece.hpp"
 
 namespace spillway {
 
@@ -22,6 +23,7 @@ class AdminServer {
     std::function<Snapshot()> snapshot;
     std::function<std::vector<std::shared_ptr<Database>>()> databases;
     std::function<void(const ReloadCaller&)> reload;
+    std::function<void(const Piece&, const PieceOutcome::Caller&)> load;
     std::function<bool()> is_ready;
     std::function<std::string_view()> stuck_loop;  // Its name. Empty if all of them turn.
     std::function<std::vector<EditRule>()> edits;

@@ -200,6 +200,7 @@ AdminServer::Daemon Service::admin_view() {
               [this](const AdminServer::ReloadCaller& caller) {
                 loop_.post([this, caller] { queue_reload().callers.push_back(caller); });
               },
+          .load = [this](const Piece& piece, const auto& caller) { listeners_.load(piece, caller); },
           .is_ready = [this] { return is_ready_.load(); },
           .stuck_loop = [this]() -> std::string_view {
             if (!ingest_pulse_.is_beating()) return "ingest";

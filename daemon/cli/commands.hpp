@@ -31,6 +31,7 @@ int lint(const Options& options);
 int status(const Options& options);
 int top(const Options& options);
 int tap(const Options& options);
+int send(const Options& options);
 int health(const Options& options);
 int reload(const Options& options);
 int flush(const Options& options);

@@ -76,11 +76,7 @@ class Findings final : public LineSink {
 // With a configuration, a line may be as long as some listener allows.
 LineRules rules_for(const Options& options, const std::optional<Config>& config) {
   LineRules rules{.precision = *value_named(precision_names, options.precision)};
-  if (!config) return rules;
-  rules.max_line_bytes = 0;
-  for (const ListenerConfig& listener : config->listeners) {
-    rules.max_line_bytes = std::max(rules.max_line_bytes, listener.rules.max_line_bytes);
-  }
+  if (config) rules.max_line_bytes = config->send_listener.rules.max_line_bytes;
   return rules;
 }
 

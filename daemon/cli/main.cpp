@@ -30,6 +30,10 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
         ->check([](const std::string& glob) { return glob.empty() ? "it is empty" : ""; });
     return command;
   };
+  const auto takes_precision = [&](CLI::App* command) {
+    command->add_option("--precision", options.precision, "The unit of the timestamps")
+        ->check(CLI::IsMember({"ns", "us", "ms", "s", "auto", "unset"}));
+  };
   const auto add = [&](const char* name, Command command, const char* purpose) {
     return takes_config(app.add_subcommand(name, purpose))->callback([&chosen, command] {
       chosen = command;
@@ -42,8 +46,7 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
       ->add_flag("--connect", options.connect, "Also try each database, without writing a point");
   CLI::App* linting = add("lint", lint, "Check line protocol with the daemon's own parser");
   linting->add_option("FILE", options.files, "Default: standard input");
-  linting->add_option("--precision", options.precision, "The unit of the timestamps")
-      ->check(CLI::IsMember({"ns", "us", "ms", "s", "auto", "unset"}));
+  takes_precision(linting);
   linting->add_flag("--dump", options.dump,
                     "Print the good lines as they would be stored; with --config, also where they would go");
   linting
@@ -61,6 +64,11 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
       ->check(CLI::Range(1, static_cast<int>(max_top_duration.count())));
   ranking->add_flag("--json", options.json, "Print the daemon's answer as it is");
   takes_match(add("tap", tap, "Print lines as they pass through the running daemon"));
+  CLI::App* sending = add("send", send, "Load files of line protocol through the running daemon");
+  sending->add_option("FILE", options.files, "Plain or gzipped; - is standard input")->required();
+  sending->add_option("--database", options.database, "For lines before any # CONTEXT-DATABASE: comment")
+      ->type_name("NAME");
+  takes_precision(sending);
   add("health", health, "Exit with 0 if the running daemon is alive");
   add("reload", reload, "Have the running daemon read its configuration again")
       ->add_option("--admin", options.admin, "Where its admin endpoint is now, if the file moves it")

@@ -15,7 +15,7 @@ constexpr Millis action_timeout = 1h;  // A flush takes as long as its backlog.
 
 }  // namespace
 
-AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, const std::string& body) {
+AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, std::string_view body) {
   for (;; std::this_thread::sleep_for(50ms)) {
     AdminResponse response = call_admin(admin, "POST", target, action_timeout, body);
     if (response.status != 429) return response;

@@ -13,7 +13,7 @@ struct RemoteAnswer {
 };
 
 // Waits for the outcome however long it takes, and for its turn if the daemon is busy with other calls.
-AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, const std::string& body = {});
+AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, std::string_view body = {});
 
 // What the daemon says in an answer that is an error.
 std::string error_in(const AdminResponse& response);

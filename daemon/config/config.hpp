@@ -158,6 +158,7 @@ struct Whereabouts {
 
 struct Config : Whereabouts {
   std::vector<ListenerConfig> listeners;
+  ListenerConfig send_listener;  // For `spillway send`. It has no keys of its own.
   std::vector<DatabaseConfig> databases;
   // One for each connection of "*". The upstream name is empty unless one was set.
   std::vector<DatabaseConfig> database_template;

@@ -112,6 +112,18 @@ ListenerConfig read_listener(Section& section, const Config& config, const Strin
   return listener;
 }
 
+// It takes any line that some listener would.
+ListenerConfig send_listener(const Config& config, const StringMap& tags) {
+  ListenerConfig listener{.rules = {.max_line_bytes = 0}, .tags = tags};
+  for (const ListenerConfig& other : config.listeners) {
+    listener.rules.max_line_bytes = std::max(listener.rules.max_line_bytes, other.rules.max_line_bytes);
+  }
+  if (std::vector<std::string> known = database_names(config); known.size() == 1) {
+    listener.databases = std::move(known);
+  }
+  return listener;
+}
+
 LineMatch read_match(Section& section) {
   LineMatch match;
   if (section.has("measurement") && !section.has_scalar("measurement")) {
@@ -156,6 +168,7 @@ void read_inputs(Section& root, Config& config) {
   root.require("listeners");
   root.list("listeners",
             [&](Section& part) { config.listeners.push_back(read_listener(part, config, tags)); });
+  config.send_listener = send_listener(config, tags);
   root.list("edits", [&](Section& part) { config.edits.push_back(read_edit(part)); });
   root.list("routes", [&](Section& part) { config.routes.push_back(read_route(part, config)); });
 }

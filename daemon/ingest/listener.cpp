@@ -7,11 +7,16 @@ Listener::Listener(IngestContext& context, BoundSocket socket, const ListenerCon
       config_(config),
       checker_(config.rules, context.stamper),
       counters_(std::make_shared<ListenerCounters>(socket.address.text(), context.reporter)),
-      socket_(context.loop, std::move(socket.descriptor), [this] { on_ready(); }),
+      socket_(std::make_unique<Watch>(context.loop, std::move(socket.descriptor), [this] { on_ready(); })),
       file_(std::move(socket.file)),
       inherited_(socket.inherited) {
-  socket_.await_readable();
+  socket_->await_readable();
 }
+
+Listener::Listener(IngestContext& context, const std::string& name)
+    : context_(context),
+      checker_(config_.rules, context.stamper),
+      counters_(std::make_shared<ListenerCounters>(name, context.reporter)) {}
 
 void Listener::configure(const ListenerConfig& config, std::shared_ptr<const Router> router) {
   config_ = config;

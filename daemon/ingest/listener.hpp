@@ -59,10 +59,13 @@ class Listener {
   const std::shared_ptr<SocketFile>& socket_file() const { return file_; }
 
  protected:
+  // For one whose lines come some other way than through a socket of its own.
+  Listener(IngestContext& context, const std::string& name);
+
   virtual void on_ready() = 0;
 
-  Watch& socket() { return socket_; }
-  const Watch& socket() const { return socket_; }
+  Watch& socket() { return *socket_; }
+  const Watch& socket() const { return *socket_; }
   bool is_inherited() const { return inherited_; }
   // New senders fail from here on, rather than write to a socket that nobody will read.
   void remove_socket_file() { file_.reset(); }
@@ -74,9 +77,9 @@ class Listener {
   LineChecker checker_;
   std::shared_ptr<ListenerCounters> counters_;
   std::shared_ptr<ListenerCertificate> certificate_;
-  Watch socket_;
+  std::unique_ptr<Watch> socket_;
   std::shared_ptr<SocketFile> file_;
-  bool inherited_;
+  bool inherited_ = false;
 };
 
 }  // namespace spillway

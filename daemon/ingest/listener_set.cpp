@@ -105,15 +105,15 @@ void ListenerSet::apply(const Config& config, Change change) {
       listeners.push_back(std::move(*kept));
       running_.erase(kept);
     }
-    listeners.back()->configure(
-        settings, std::make_shared<Router>(settings, config.edits, config.routes, context_.registry));
+    configure(*listeners.back(), settings, config);
     counters.push_back(listeners.back()->counters());
   }
+  configure(send_listener_, config.send_listener, config);
   if (const std::size_t unused = sockets_.unused()) {
     spdlog::warn("{} of the sockets that systemd passed in match no listener, and are not read", unused);
   }
 
-  stop(Clock::now() + 1s);  // Only those that were not kept are left.
+  stop_running(Clock::now() + 1s);  // Only those that were not kept are left.
   running_ = std::move(listeners);
   resume();
   const std::scoped_lock lock(mutex_);
@@ -121,7 +121,17 @@ void ListenerSet::apply(const Config& config, Change change) {
   edits_ = config.edits;
 }
 
+void ListenerSet::configure(Listener& listener, const ListenerConfig& settings, const Config& config) {
+  listener.configure(settings,
+                     std::make_shared<Router>(settings, config.edits, config.routes, context_.registry));
+}
+
 void ListenerSet::stop(Instant deadline) {
+  send_listener_.stop(deadline);
+  stop_running(deadline);
+}
+
+void ListenerSet::stop_running(Instant deadline) {
   for (auto& listener : std::exchange(running_, {})) {
     listener->stop(deadline);
     stopping_.push_back(std::move(listener));
@@ -162,6 +172,10 @@ std::vector<ListenerStats> ListenerSet::stats() const {
   const std::scoped_lock lock(mutex_);
   std::vector<ListenerStats> stats(counters_.size());
   std::ranges::transform(counters_, stats.begin(), &ListenerCounters::stats);
+  // It shows only once it has been used.
+  if (ListenerStats sent = send_listener_.counters()->stats(); sent.http_requests > 0) {
+    stats.push_back(std::move(sent));
+  }
   return stats;
 }
 

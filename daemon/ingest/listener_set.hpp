@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ingest/listener.hpp"
+#include "ingest/send/send_listener.hpp"
 
 namespace spillway {
 
@@ -39,13 +39,17 @@ class ListenerSet {
   // Any thread may call these.
   std::vector<EditRule> edits() const;
   std::vector<ListenerStats> stats() const;
+  void load(const Piece& piece, const PieceOutcome::Caller& caller) { send_listener_.load(piece, caller); }
 
  private:
   BoundSocket bind_one(const ListenerConfig& config, const Change& change);
+  void configure(Listener& listener, const ListenerConfig& settings, const Config& config);
+  void stop_running(Instant deadline);
   void drop_stopped();
 
   IngestContext context_;
   Sockets sockets_;
+  SendListener send_listener_{context_};
   std::vector<std::unique_ptr<Listener>> running_;
   std::vector<std::unique_ptr<Listener>> stopping_;
   Timer drop_stopped_;

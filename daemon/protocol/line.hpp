@@ -87,6 +87,8 @@ class LineSink {
   virtual void skip(const BadLine& line) = 0;
   // Follows the take() of that line.
   virtual void note_repairs(const RepairedLine& /*line*/) {}
+  // From its "#" on, without margins.
+  virtual void note_comment(std::string_view /*comment*/) {}
 
   // A sink that needs only the text of good lines may get many of them in one call, in place of take().
   virtual bool takes_runs() const { return false; }

@@ -122,6 +122,7 @@ std::size_t LineReader::read_line(std::string_view text, bool input_ends) {
     return follow_string(text, input_ends);
   }
   if (verdict == Verdict::good) note_repairs(line);
+  if (verdict == Verdict::nothing && !line_content(line).empty()) sink_.note_comment(line_content(line));
   if (verdict == Verdict::good || verdict == Verdict::nothing) {
     ++lines_;
   } else {

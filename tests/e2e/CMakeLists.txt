@@ -3,7 +3,7 @@ add_executable(e2e_tests
   limits_test.cpp lines_test.cpp overload_test.cpp refusals_test.cpp reload_test.cpp sending_test.cpp ages_test.cpp sockets_test.cpp
   spool_test.cpp stop_test.cpp systemd_test.cpp write_api_test.cpp)
 target_sources(e2e_tests PRIVATE dead_letters_test.cpp invalid_lines_test.cpp lifetime_test.cpp packing_test.cpp storage_test.cpp upgrade_test.cpp)
-target_sources(e2e_tests PRIVATE reload_command_test.cpp status_command_test.cpp)
+target_sources(e2e_tests PRIVATE reload_command_test.cpp send_command_test.cpp status_command_test.cpp)
 target_compile_definitions(e2e_tests PRIVATE SPILLWAY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(e2e_tests PRIVATE doctest_main test_support)
 set_source_files_properties(commands_test.cpp PROPERTIES COMPILE_DEFINITIONS

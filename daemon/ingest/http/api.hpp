@@ -15,6 +15,9 @@ struct WriteRequest {
   Precision precision = Precision::ns;
   bool accept_partial = true;
   bool sync = false;
+  // Its lines are together only by chance. So each gets a stamp of its own, and bad ones count even if no
+  // good one is among them.
+  bool is_from_file = false;
 };
 
 struct QueryRequest {

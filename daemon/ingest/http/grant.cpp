@@ -27,6 +27,12 @@ std::optional<Grant> Grant::of(const RequestHead& head, const Parameters& parame
   return grant;
 }
 
+Grant Grant::unlimited() {
+  Grant grant;
+  grant.is_unlimited_ = true;
+  return grant;
+}
+
 bool Grant::covers(std::string_view name) const {
   const auto matches = [&](const std::string& pattern) {
     return std::ranges::count(pattern, '/') == std::ranges::count(name, '/') &&

@@ -12,6 +12,7 @@ class Grant {
   // Nothing if the listener wants a token, and the request carries none of its own.
   static std::optional<Grant> of(const RequestHead& head, const Parameters& parameters,
                                  const ListenerConfig& listener);
+  static Grant unlimited();
 
   bool is_unlimited() const { return is_unlimited_; }
   // A `*` does not match a slash, or "*_a" would reach "team_b/policy_a".

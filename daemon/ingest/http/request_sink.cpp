@@ -28,6 +28,7 @@ RequestSink::RequestSink(Listener& listener, const WriteRequest& request, Target
       rules_{request.precision, listener.config().rules.max_line_bytes},
       accepts_partial_(request.accept_partial),
       awaits_delivery_(request.sync),
+      is_from_file_(request.is_from_file),
       one_stamp_(stamp_for_request(listener.context().stamper, request.precision)),
       reader_(listener.checker(), *this) {
   aim(*router_, targets_);
@@ -38,7 +39,7 @@ RequestSink::RequestSink(Listener& listener, const WriteRequest& request, Target
 // All the requests of a listener share its checker.
 template <class Step>
 void RequestSink::read_with(Step step) {
-  listener_.checker().use(rules_, one_stamp_);
+  listener_.checker().use(rules_, is_from_file_ ? context().stamper : one_stamp_);
   step();
   suspects_ += listener_.checker().take_suspects();
 }
@@ -46,6 +47,10 @@ void RequestSink::read_with(Step step) {
 std::optional<Reply> RequestSink::feed(std::string_view piece) {
   read_with([&] { reader_.feed(piece); });
   return lack_of_room();
+}
+
+void RequestSink::end_input() {
+  read_with([&] { reader_.finish(); });
 }
 
 void RequestSink::note_repairs(const RepairedLine& line) {
@@ -94,10 +99,11 @@ std::size_t RequestSink::memory() const {
 }
 
 void RequestSink::finish(const std::shared_ptr<Receipt>& receipt) {
-  read_with([&] { reader_.finish(); });
+  end_input();
   const bool has_good_lines = counts().routed > 0 || has_skips();
   std::optional<Reply> refusal = lack_of_room();
-  if (!refusal && !examples_.empty() && (!accepts_partial_ || !has_good_lines)) refusal = complaint(false);
+  const bool skips_bad_lines = is_from_file_ || (accepts_partial_ && has_good_lines);
+  if (!refusal && !examples_.empty() && !skips_bad_lines) refusal = complaint(false);
   if (refusal) return receipt->refused(std::move(*refusal));
 
   SpoolWrite write{.parts = std::exchange(parts(), {})};

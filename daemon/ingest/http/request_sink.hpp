@@ -16,12 +16,19 @@ class RequestSink final : public RoutingSink, public std::enable_shared_from_thi
 
   // Once this returns a refusal, the sink is of no more use.
   std::optional<Reply> feed(std::string_view piece);
+  // For a caller that looks at the lines before finish(), which does this too.
+  void end_input();
   // The receipt gets the answer, perhaps before this returns.
   void finish(const std::shared_ptr<Receipt>& receipt);
 
   // Whether it adds to lines that a slow disk has let pile up.
   bool must_wait() const;
   std::size_t memory() const;
+
+  const LineReader& reader() const { return reader_; }
+  using RoutingSink::counts;
+  using RoutingSink::letters;
+  using RoutingSink::parts;
 
   void skip(const BadLine& line) override;
   void note_repairs(const RepairedLine& line) override;
@@ -41,6 +48,7 @@ class RequestSink final : public RoutingSink, public std::enable_shared_from_thi
   const LineRules rules_;
   const bool accepts_partial_;
   const bool awaits_delivery_;
+  const bool is_from_file_;
   Stamper one_stamp_;
   LineReader reader_;
   TimeScale::Suspects suspects_;
