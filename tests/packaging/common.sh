@@ -116,9 +116,10 @@ make_tree() {
 }
 
 # in_tree COMMAND...: every process that it starts ends with it. Some tests need a terminal, and so /dev/pts.
+# Without `container`, Debian 13's procps would apply the tree's sysctl settings to this machine's kernel.
 in_tree() {
   # shellcheck disable=SC2016  # The inner shell expands them.
-  env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive unshare --mount sh -ec '
+  env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive container=check unshare --mount sh -ec '
     mount -t devpts devpts "$0/dev/pts"
     exec unshare --pid --fork --kill-child --mount-proc --root="$0" "$@"' "$work/tree" "$@"
 }
