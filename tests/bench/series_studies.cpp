@@ -17,8 +17,8 @@ struct Flood {
   double seconds = 0;
 };
 
-// Each line is a series of its own. They take turns among so many measurements.
-Flood flood(const Build& build, std::uint64_t measurements, const std::string& database, bool with_top) {
+// Each line is a series of its own. They take turns among so many measurement names.
+Flood flood(const Build& build, std::uint64_t names, const std::string& database, bool with_top) {
   const CountingUpstream upstream(false);
   Spillway relay(build, default_configuration(upstream.url(), database));
   std::optional<test::Socket> watcher;
@@ -32,7 +32,7 @@ Flood flood(const Build& build, std::uint64_t measurements, const std::string& d
   const std::uint64_t lines = build.settings.scaled(flood_lines);
   std::string block;
   for (std::uint64_t line = 1; line <= lines; ++line) {
-    fmt::format_to(std::back_inserter(block), "m{},host=web,id={} v=1i\n", line % measurements, line);
+    fmt::format_to(std::back_inserter(block), "m{},host=web,id={} v=1i\n", line % names, line);
     if (block.size() >= 64 << 10 || line == lines) sender.send(std::exchange(block, {}));
   }
   test::wait_until(
@@ -42,10 +42,10 @@ Flood flood(const Build& build, std::uint64_t measurements, const std::string& d
   return {anonymous.finish(), time.count()};
 }
 
-Figures measure_flood(std::uint64_t measurements, const Build& build) {
-  const Flood plain = flood(build, measurements, "", false);
-  const Flood watched = flood(build, measurements, "", true);
-  const Flood limited = flood(build, measurements, "max_series: 100000", false);
+Figures measure_flood(std::uint64_t names, const Build& build) {
+  const Flood plain = flood(build, names, "", false);
+  const Flood watched = flood(build, names, "", true);
+  const Flood limited = flood(build, names, "max_series: 100000", false);
   return {plain.anonymous_mebibytes,
           watched.anonymous_mebibytes,
           limited.anonymous_mebibytes,
@@ -57,8 +57,8 @@ Figures measure_flood(std::uint64_t measurements, const Build& build) {
 }  // namespace
 
 std::vector<Study> series_studies() {
-  const auto row = [](std::string name, std::uint64_t measurements) {
-    Row made = build_row(std::move(name), std::bind_front(measure_flood, measurements));
+  const auto row = [](std::string name, std::uint64_t names) {
+    Row made = build_row(std::move(name), std::bind_front(measure_flood, names));
     made.applies_to = [](const RelayKind& relay) { return relay.spillway_binary == test::spillway_binary(); };
     return made;
   };
