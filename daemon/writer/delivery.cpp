@@ -91,10 +91,12 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
       search_.refused(answer, text, server_->matcher);
       break;
     case Outcome::too_large:
-      if (search_.part().size() == 1) {
-        search_.refused(answer, text, server_->matcher);
-      } else {
+      if (search_.part().size() > 1) {
         server_->request_size.too_large(body_.size());
+      } else if (answer.status >= 500) {
+        return crashed(answer, text);  // The words of a server that fails are no reason to reject a line.
+      } else {
+        search_.refused(answer, text, server_->matcher);
       }
       break;
     case Outcome::crashed:

@@ -347,6 +347,20 @@ TEST_CASE_FIXTURE(Counting, "the double copy after a series limit is cut to the 
   check_account();
 }
 
+TEST_CASE_FIXTURE(Picky, "a 500 that says too large rejects a line only if other lines get through") {
+  const Answer too_large{Outcome::too_large, 500, "max request size (1 bytes) exceeded"};
+  fault = [&](auto) { return too_large; };
+  add(20, one_in(20));
+  CHECK(deliver(20) == Step::retry_later);
+  CHECK(rejected == 0);
+
+  fault = [&](std::string_view body) {
+    return contains(body, "bad") ? std::optional(too_large) : std::nullopt;
+  };
+  deliver();
+  check_that_only_bad_lines_are_dead();
+}
+
 TEST_CASE_FIXTURE(Picky, "a control that has gone bad does not block the queue") {
   refusal = unexplained;
   add(100, [](std::size_t number) { return number == 0 || number == 99; });
