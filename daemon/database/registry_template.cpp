@@ -57,7 +57,8 @@ Standing standing_of(const Usage& usage, const DatabaseStats& stats, Instant now
   const bool is_idle = !usage.is_leased && (!usage.last_named || now - *usage.last_named >= Usage::grace);
   if (stats.lines_pending == 0) {
     if (!is_idle) return Standing::holds_a_place;
-    return stats.dead_letters == 0 ? Standing::can_be_closed : Standing::keeps_lines;
+    const bool has_letters = stats.dead_letters + stats.dead_letters_unsure + stats.dead_letters_invalid > 0;
+    return has_letters ? Standing::keeps_lines : Standing::can_be_closed;
   }
   if (!usage.on_disk && stats.spool_bytes > max_bytes_without_a_place) return Standing::holds_a_place;
 

@@ -33,7 +33,15 @@ TEST_CASE("which template databases hold a place") {
     usage.is_leased = true;
   }
   SUBCASE("empty and idle, with dead letters") {
-    stats.dead_letters = 1;
+    SUBCASE("that were refused") {
+      stats.dead_letters = 1;
+    }
+    SUBCASE("that are unsure") {
+      stats.dead_letters_unsure = 1;
+    }
+    SUBCASE("that are invalid") {
+      stats.dead_letters_invalid = 1;
+    }
     expected = Standing::keeps_lines;
   }
   SUBCASE("with lines") {
