@@ -1,7 +1,7 @@
 #include "database/sent_ahead_file.hpp"
 
 #include "base/json.hpp"
-#include "base/text.hpp"
+#include "spool/checked_file.hpp"
 
 namespace spillway {
 namespace {
@@ -19,20 +19,16 @@ void save_sent_ahead(Storage& spool, std::span<const SentAhead> batches) {
   for (const auto& [lines, bytes, span] : batches) {
     rows.emplace_back(lines.first, lines.end, bytes, span.earliest, span.latest);
   }
-  const std::string json = to_text(rows) + '\n';
-  spool.open(sent_ahead_name, Storage::Access::write)->write(0, std::to_string(checksum(json)) + '\n' + json);
+  write_checked(spool, sent_ahead_name, to_text(rows) + '\n');
 }
 
 std::vector<SentAhead> take_sent_ahead(Storage& spool, LineRange pending) {
   if (!spool.open(sent_ahead_name, Storage::Access::read)) return {};
-  const std::string text = read_whole(spool, sent_ahead_name);
+  const std::string json = read_checked(spool, sent_ahead_name).value_or("[]");
   spool.remove(sent_ahead_name);
   spool.sync();
 
-  std::string_view json = text;
-  const auto stored_checksum = to_integer<std::uint32_t>(take_until(json, '\n'));
   std::vector<SentAhead> batches;
-  if (stored_checksum != checksum(json)) return batches;
   for (const auto& [first, end, bytes, earliest, latest] : ParsedJson::parse(json).get<std::vector<Row>>()) {
     if (first < pending.first || end <= first || end > pending.end) continue;
     batches.push_back({{first, end}, bytes, {earliest, latest}});

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "spool/checked_file.hpp"
 
 namespace spillway {
 namespace {
 
 constexpr const char* shared_lines_name = "shared-lines";
-constexpr const char* shared_lines_draft = "shared-lines.tmp";
 constexpr LineNumber open_end = UINT64_MAX;
 // What is forgotten beyond this counts as not stored, which is the safe side.
 constexpr std::size_t max_remembered = 1024;
@@ -24,7 +24,7 @@ std::uint64_t take_number(std::string_view& row) {
 
 SharedLines::SharedLines(Storage& storage, Position position)
     : storage_(storage), recovered_tail_(position.tail), stored_before_(position.committed) {
-  decode(read_whole(storage_, shared_lines_name));
+  decode(read_checked(storage_, shared_lines_name).value_or(""));
 }
 
 std::optional<SharedLines::Place> SharedLines::next_place(LineNumber tail, std::size_t replicas) const {
@@ -99,12 +99,7 @@ void SharedLines::save() {
   const std::string text = encode();
   is_saved_ = true;
   lock.unlock();
-  const bool succeeded = try_to([&] {
-    Draft draft(storage_, shared_lines_draft);
-    draft.append(fmt::format("{}\n{}", checksum(text), text));
-    draft.publish_as(shared_lines_name);
-    storage_.sync();
-  });
+  const bool succeeded = try_to([&] { write_checked(storage_, shared_lines_name, text); });
   // A record that is out of date could vouch for lines that it knows nothing of.
   if (!succeeded) try_to([&] { storage_.remove(shared_lines_name); });
   lock.lock();
@@ -124,8 +119,6 @@ std::string SharedLines::encode() const {
 }
 
 void SharedLines::decode(std::string_view text) {
-  const auto saved_checksum = to_integer<std::uint32_t>(take_until(text, '\n'));
-  if (saved_checksum != checksum(text)) return;
   while (!text.empty()) {
     std::string_view row = take_until(text, '\n');
     const std::string_view kind = take_until(row, ' ');
