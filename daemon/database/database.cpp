@@ -180,6 +180,7 @@ void Database::purge(Sender::PurgeCallback callback) {
 
 bool Database::close() {
   const Queue::Append keeps_replays_out(*queue_);
+  queue_->save_clock();
   bool synced = true;
   try {
     syncer_->close();

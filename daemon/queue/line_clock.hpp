@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "spool/format.hpp"
@@ -11,38 +10,32 @@ namespace spillway {
 // so this remembers how that clock stood to the steady one when each line came. It has no clock of its own.
 class LineClock {
  public:
-  LineClock(WallTime wall, Instant now) : eras_{{0, offset(wall, now)}}, started_(now) {}
-
-  // The lines from `first` on arrive at this time.
-  void note_arrival(LineNumber first, WallTime wall, Instant now) {
-    if (abs(offset(wall, now) - eras_.back().offset) < 500ms) return;
-    if (eras_.size() == max_eras) eras_.erase(eras_.begin() + 1);
-    eras_.push_back({first, offset(wall, now)});
-  }
-
-  Millis age(LineNumber line, WallTime arrival, Instant now) const {
-    const auto era = std::prev(std::ranges::upper_bound(eras_, line, {}, &Era::first));
-    const WallTime wall_now(now.time_since_epoch() + era->offset);
-    // A line from an earlier run whose clock was never set may be of any age, so it counts from the start.
-    const bool is_unknown = arrival < clock_is_set_after && wall_now >= clock_is_set_after;
-    return std::max(std::chrono::duration_cast<Millis>(is_unknown ? now - started_ : wall_now - arrival),
-                    0ms);
-  }
-
- private:
-  struct Era {
+  // The wall clock has been stepped by this much in all since the lines from `first` on arrived. Unlike the
+  // steady clock's readings, this still means something after a reboot.
+  struct Correction {
     LineNumber first = 0;
-    std::chrono::nanoseconds offset{};
+    Millis amount{};
   };
 
-  static constexpr std::size_t max_eras = 64;
-  static constexpr WallTime clock_is_set_after = std::chrono::sys_days(2020y / 1 / 1);
+  // The corrections are those of an earlier run, in order. The next line to come is `tail`.
+  LineClock(WallTime wall, Instant now, const std::vector<Correction>& corrections, LineNumber tail);
 
-  static std::chrono::nanoseconds offset(WallTime wall, Instant now) {
-    return wall.time_since_epoch() - now.time_since_epoch();
-  }
+  // The lines from `first` on arrive at this time. True if the wall clock has been stepped.
+  bool note_arrival(LineNumber first, WallTime wall, Instant now);
+  Millis age(LineNumber line, WallTime arrival, Instant now) const;
+  // Empty if the lines from `head` on need none.
+  std::vector<Correction> corrections(LineNumber head) const;
 
-  std::vector<Era> eras_;
+ private:
+  // The lines that came between two steps of the wall clock.
+  struct Era {
+    LineNumber first = 0;
+    std::chrono::nanoseconds offset{};  // Of the wall clock from the steady one.
+  };
+
+  std::vector<Era>::const_iterator era_of(LineNumber line) const;
+
+  std::vector<Era> eras_;  // In order. The first begins at line 0.
   Instant started_;
 };
 

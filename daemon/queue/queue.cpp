@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "queue/capacity.hpp"
+#include "queue/clock_steps_file.hpp"
 
 namespace spillway {
 namespace {
@@ -23,7 +24,7 @@ Queue::Queue(const DatabaseConfig& config, std::unique_ptr<Storage> storage, Rep
       clocks_(std::move(clocks)),
       log_(std::move(storage)),
       account_(log_.extent().position),
-      line_clock_(clocks_.wall(), clocks_.steady()) {
+      line_clock_(clocks_.wall(), clocks_.steady(), read_clock_steps(log_.storage()), account_.tail()) {
   stats_.lines_recovered = account_.pending();
   is_down_ = account_.pending() > 0;
   if (log_.position_was_lost()) {
@@ -118,7 +119,7 @@ void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, A
   const bool was_empty = account_.pending() == 0;
   const bool was_due = is_due();
   if (was_empty) oldest_ = first;
-  line_clock_.note_arrival(first.line, first.arrival, arrival);
+  const bool clock_was_stepped = line_clock_.note_arrival(first.line, first.arrival, arrival);
   (origin == Append::Origin::received ? stats_.lines_received : stats_.lines_replayed) += lines;
   account_.append(lines);
   if (on_fate) waiters_.add({first.line, account_.tail()}, Waiters::Until::settled, std::move(on_fate));
@@ -132,12 +133,21 @@ void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, A
   const std::uint64_t capacity = capacity_;
   lock.unlock();
 
+  if (clock_was_stepped) save_clock();
   if (may_drop) log_.drop_oldest(capacity, droppable);
   if (has_grown || may_drop) follow_log();
   update_room(Lock(mutex_));
   if (disk_is_back) spdlog::info("{}: the spool can be written again", name_);
   if (is_news) signals_.lines_need_attention();
   signals_.log_changed();
+}
+
+void Queue::save_clock() {
+  Lock lock(mutex_);
+  line_clock_.note_arrival(account_.tail(), clocks_.wall(), clocks_.steady());
+  const std::vector<LineClock::Correction> corrections = line_clock_.corrections(account_.head());
+  lock.unlock();
+  save_clock_steps(log_.storage(), corrections);
 }
 
 // Brings the account up to date with the log's size, with what it has dropped, and with the disk.

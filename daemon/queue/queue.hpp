@@ -37,6 +37,8 @@ class Queue {
 
   QueueStats stats() const;
   SegmentLog& log() { return log_; }
+  // Records the steps of the wall clock for the next run. Waits for the disk. The caller must hold an Append.
+  void save_clock();
   // Those that get the same lines, for other servers.
   void set_other_replicas(std::vector<std::weak_ptr<Queue>> others);
 

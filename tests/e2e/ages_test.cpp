@@ -31,15 +31,16 @@ TEST_CASE("with drop_oldest, oldest_pending_ms is the age of a line that still w
 }
 
 // The sanitizers do not start behind a preloaded library.
-TEST_CASE("a correction of the clock by 2,000 days expires nothing" * doctest::test_suite("heavy")) {
+TEST_CASE("a correction of the clock by 2,000 days expires nothing, also after a restart" *
+          doctest::test_suite("heavy")) {
   const TempDirectory folder;
   write_file(folder / "offset", "-2000d");
   FakeUpstream upstream({.up = false});
-  const Daemon daemon({.url = upstream.url(), .database = "spool: {max_age_ms: 604800000}"},
-                      {.environment = {{"LD_PRELOAD", "/usr/$LIB/faketime/libfaketimeMT.so.1"},
-                                       {"FAKETIME_TIMESTAMP_FILE", folder / "offset"},
-                                       {"FAKETIME_NO_CACHE", "1"},
-                                       {"FAKETIME_DONT_FAKE_MONOTONIC", "1"}}});
+  Daemon daemon({.url = upstream.url(), .database = "spool: {max_age_ms: 604800000}"},
+                {.environment = {{"LD_PRELOAD", "/usr/$LIB/faketime/libfaketimeMT.so.1"},
+                                 {"FAKETIME_TIMESTAMP_FILE", folder / "offset"},
+                                 {"FAKETIME_NO_CACHE", "1"},
+                                 {"FAKETIME_DONT_FAKE_MONOTONIC", "1"}}});
   const auto year_of_last_error = [&] {
     return daemon.stats()["databases/metrics/last_error/time"].text().substr(0, 4);
   };
@@ -49,6 +50,8 @@ TEST_CASE("a correction of the clock by 2,000 days expires nothing" * doctest::t
   write_file(folder / "offset", "+0");
   wait_until("an attempt under the new time",
              [&] { return year_of_last_error() != before || daemon.database("lines_pending") == 0; });
+  daemon.stop();
+  daemon.start();
 
   upstream.start();
   drain(daemon);

@@ -80,6 +80,30 @@ TEST_CASE_FIXTURE(Rig, "a step of the wall clock expires nothing, and lines stil
   CHECK(stats().lines_pending == 10);
 }
 
+TEST_CASE_FIXTURE(Rig, "a step of the wall clock expires nothing after a restart either") {
+  config.spool.max_age = 1h;
+  clock_step = 20'000 * 24h;
+  answer_with(unavailable);
+  add(10);
+  run_for(20min);
+  clock_step += 30 * 24h;
+  SUBCASE("a crash, after a line has shown the step") {
+    add(1);
+  }
+  SUBCASE("a stop") {
+    queue->save_clock();
+  }
+  for (int restart = 0; restart < 2; ++restart) {
+    elapsed += 10min;  // The time in which spillway is down counts.
+    start();
+  }
+  run_for(10min);
+  CHECK(stats().lines_pending == added);
+  CHECK(stats().oldest_pending_ms == 50 * 60'000);
+  run_for(20min);
+  CHECK(stats().lines_pending == added - 10);
+}
+
 TEST_CASE_FIXTURE(Rig, "lines from a run whose clock was never set are as old as the present run") {
   config.spool.max_age = 1h;
   answer_with(unavailable);
