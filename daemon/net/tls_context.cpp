@@ -19,7 +19,11 @@ std::string version_of(const std::filesystem::path& file) {
 
 void verify_servers(ssl::context& context, const std::filesystem::path& ca_file) {
   context.set_verify_mode(ssl::verify_peer);
-  ca_file.empty() ? context.set_default_verify_paths() : context.load_verify_file(ca_file);
+  if (ca_file.empty()) {
+    context.set_default_verify_paths();
+  } else {
+    context.load_verify_file(ca_file);
+  }
 }
 
 void verify_clients(ssl::context& context, const std::filesystem::path& ca_file) {

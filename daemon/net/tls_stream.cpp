@@ -134,7 +134,8 @@ class TlsStream final : public ByteStream, public std::enable_shared_from_this<T
 
   void on_input() {
     awaits_input_ = false;
-    phase_ == Phase::handshake ? shake_hands() : observer_.on_readable();
+    if (phase_ == Phase::handshake) return shake_hands();
+    observer_.on_readable();
   }
 
   void shake_hands() {

@@ -127,7 +127,11 @@ void SharedLines::decode(std::string_view text) {
     const LineRange lines{first, std::min(end, recovered_tail_)};
     if (end > recovered_tail_) is_saved_ = false;
     if (lines.first > lines.end) continue;
-    kind == "lost" ? lost_.add(lines) : stretches_.push_back({take_number(row), lines});
+    if (kind == "lost") {
+      lost_.add(lines);
+    } else {
+      stretches_.push_back({take_number(row), lines});
+    }
   }
 }
 

@@ -78,10 +78,14 @@ void Syncer::sync() {
 
   lock.lock();
   note_position();
-  failure.empty() ? schedule_.sync_succeeded() : schedule_.sync_failed(Clock::now());
+  if (failure.empty()) {
+    schedule_.sync_succeeded();
+  } else {
+    schedule_.sync_failed(Clock::now());
+  }
   is_syncing_ = false;
-  // Going to the back of the workers' queue gives the other spools their turn.
-  waiting_.empty() ? follow_schedule() : start_sync();
+  if (waiting_.empty()) return follow_schedule();
+  start_sync();  // Going to the back of the workers' queue gives the other spools their turn.
 }
 
 void Syncer::store_totals(const Totals& totals) {

@@ -44,7 +44,8 @@ Recovered recover(Storage& storage) {
   const auto stored = decode_position(read_whole(storage, Position::file_name));
   recovered.position_was_lost = !stored && !segments.empty();
   auto& [committed, tail] = recovered.position;
-  committed = stored ? stored->committed : segments.empty() ? 0 : segments.front().first;
+  const LineNumber first_on_disk = segments.empty() ? 0 : segments.front().first;
+  committed = stored ? stored->committed : first_on_disk;
   tail = std::max({committed, stored ? stored->tail : 0, segments.empty() ? 0 : segments.back().end});
 
   for (const Segment& segment : segments) {

@@ -80,13 +80,20 @@ void ClientSocket::start_tls(std::shared_ptr<asio::ssl::context> context, const 
 
 void ClientSocket::read_some(std::span<char> into, OnBytes done) {
   const asio::mutable_buffer buffer(into.data(), into.size());
-  tls_ ? tls_->async_read_some(buffer, std::move(done)) : socket_.async_read_some(buffer, std::move(done));
+  if (tls_) {
+    tls_->async_read_some(buffer, std::move(done));
+  } else {
+    socket_.async_read_some(buffer, std::move(done));
+  }
 }
 
 void ClientSocket::write_some(std::string_view first, std::string_view second, OnBytes done) {
   const std::array buffers{asio::buffer(first), asio::buffer(second)};
-  tls_ ? tls_->async_write_some(buffers, std::move(done))
-       : socket_.async_write_some(buffers, std::move(done));
+  if (tls_) {
+    tls_->async_write_some(buffers, std::move(done));
+  } else {
+    socket_.async_write_some(buffers, std::move(done));
+  }
 }
 
 std::size_t ClientSocket::bytes_in_transit() {

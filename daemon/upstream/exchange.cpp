@@ -32,7 +32,8 @@ void Exchange::write_next() {
   const Instant now = Clock::now();
   const auto [bytes, time] = rate_limit_->next_turn(size_ - written_, now);
   turn_bytes_ = bytes;
-  time <= now ? write(bytes) : turn_.set(time);
+  if (time > now) return turn_.set(time);
+  write(bytes);
 }
 
 void Exchange::write(std::size_t bytes) {
@@ -59,7 +60,8 @@ void Exchange::read_next() {
         if (error && !has_ended) return finish(Failure::closed);
         switch (has_ended ? parser_.finish() : parser_.feed({incoming_.data(), count})) {
           case ResponseParser::Result::needs_more:
-            return has_ended ? finish(Failure::closed) : read_next();
+            if (has_ended) return finish(Failure::closed);
+            return read_next();
           case ResponseParser::Result::complete:
             return finish(parser_.take_response());
           case ResponseParser::Result::malformed:

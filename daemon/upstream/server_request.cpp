@@ -60,7 +60,8 @@ void ServerRequest::try_node(std::size_t node) {
     return finish({Outcome::misconfigured, 0, error.what()});
   }
   socket_was_idle_ = link_.socket != nullptr;
-  socket_was_idle_ ? send() : connect();
+  if (!socket_was_idle_) return connect();
+  send();
 }
 
 void ServerRequest::connect() {
@@ -138,7 +139,8 @@ Exchange::Request ServerRequest::make_request(std::string_view lines, std::share
     // The lines are kept too, because it is their memory that counts against the budget.
     const auto both = std::make_shared<std::pair<ByteBuffer, std::shared_ptr<const void>>>(
         ByteBuffer(), request.body_owner);
-    (options.gzip == Gzip::best ? gzip_tightly : gzip)(lines, both->first);
+    const auto compress = options.gzip == Gzip::best ? gzip_tightly : gzip;
+    compress(lines, both->first);
     request.body = both->first.view();
     request.body_owner = both;
     call_.headers.emplace_back("Content-Encoding", "gzip");
@@ -201,9 +203,9 @@ void ServerRequest::creation_answered(const Response& response) {
 
 ClientSocket::OnStep ServerRequest::then(void (ServerRequest::*next)()) {
   return [this, self = shared_from_this(), socket = link_.socket, next](const std::string& failure) {
-    if (socket == link_.socket) {
-      failure.empty() ? (this->*next)() : node_failed(Outcome::unavailable, failure);
-    }
+    if (socket != link_.socket) return;
+    if (!failure.empty()) return node_failed(Outcome::unavailable, failure);
+    (this->*next)();
   };
 }
 

@@ -28,8 +28,11 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
   if (batch == nullptr) return std::nullopt;
   if (is_out_of_time(situation.now)) {
     const Answer too_late{.outcome = Outcome::unavailable, .message = "spillway is stopping"};
-    batch->delivery ? end_attempt(*batch, {Step::retry_later, too_late})
-                    : best_effort_answered(*batch, too_late);
+    if (batch->delivery) {
+      end_attempt(*batch, {Step::retry_later, too_late});
+    } else {
+      best_effort_answered(*batch, too_late);
+    }
     return std::nullopt;
   }
 

@@ -68,7 +68,11 @@ void BatchWriter::answered(LineNumber batch_end, const Answer& answer, const Sit
     maybe_stored_.merge(LineSet(batch.lines));
   }
   lanes_.answered(batch, answer.outcome, batch.request_bytes / bytes_per_line_, view(situation));
-  batch.delivery ? head_answered(batch, answer, situation.now) : best_effort_answered(batch, answer);
+  if (batch.delivery) {
+    head_answered(batch, answer, situation.now);
+  } else {
+    best_effort_answered(batch, answer);
+  }
 }
 
 void BatchWriter::head_answered(Batch& head, const Answer& answer, Instant now) {

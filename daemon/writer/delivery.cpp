@@ -26,7 +26,10 @@ std::string_view last_line_of(std::string_view lines) {
 }  // namespace
 
 std::string_view Delivery::request(BatchLines& text) {
-  if (state_ == State::checking) return control_.empty() ? control_ = control(text) : control_;
+  if (state_ == State::checking) {
+    if (control_.empty()) control_ = control(text);
+    return control_;
+  }
   body_ = search_.body(text);
   if (body_.size() > server_->request_size.limit()) {
     fit_part_to_limit(text);

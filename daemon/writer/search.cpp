@@ -86,15 +86,13 @@ void Search::narrow_to(std::uint64_t lines) {
 void Search::reject_matches(const Answer& answer, const Match& match) {
   queue_suspects();
   const std::vector<NamedLine>& named = answer.complaint.named;
+  const std::string& general_detail = named.empty() ? answer.message : named.front().detail;
   std::map<std::string_view, LineSet> by_detail;
   const std::vector<LineNumber> lines = part().numbers();
   for (const std::size_t position : match.positions) {
     const auto own = std::ranges::lower_bound(named, position, {}, &NamedLine::index);
     const bool has_own = own != named.end() && own->index == position;
-    by_detail[has_own         ? own->detail
-              : named.empty() ? answer.message
-                              : named.front().detail]
-        .add(lines[position]);
+    by_detail[has_own ? own->detail : general_detail].add(lines[position]);
   }
   for (auto& [detail, refused] : by_detail) {
     refusals_.push_back({Reason::rejected, answer.status, std::string(detail), std::move(refused)});
@@ -148,7 +146,8 @@ void Search::go_by_number(const Answer& answer, BatchLines& text) {
   // At a series limit, InfluxDB 1.6 also drops as many lines from the start of the request as it refuses,
   // without counting them. A second copy is clear of that.
   if (std::holds_alternative<TooManySeries>(answer.complaint.cause)) copies_ = 2;
-  count == 0U ? finish_part() : reject_part(answer, count);
+  if (count == 0U) return finish_part();
+  reject_part(answer, count);
 }
 
 void Search::reject_part(const Answer& answer, std::optional<std::uint64_t> unsure_count) {
