@@ -10,17 +10,23 @@ BatchWriter::BatchWriter(Settings config, Instant now, Random random)
 }
 
 action::Any BatchWriter::next(const Situation& situation) {
-  std::optional<action::Any> action;
-  if (notices_.empty()) action = next_request(situation);
-  if (notices_.empty() && !action && !awaits_worker_) {
-    notice_lost_lines(situation.backlog);
-    action = next_settlement(situation);
-    if (notices_.empty() && !action) action = next_load(situation);
-  }
-  if (action || notices_.empty()) return std::move(action).value_or(action::Wait{});
-  action = std::move(notices_.front());
-  notices_.erase(notices_.begin());
-  return *std::move(action);
+  // Each step may queue actions instead of returning one, and those go before any later step.
+  if (!queued_actions_.empty()) return take_queued_action();
+  if (std::optional<action::Any> request = next_request(situation)) return *std::move(request);
+  if (!queued_actions_.empty()) return take_queued_action();
+
+  // All other steps lead to a job for a worker.
+  if (situation.worker_is_busy) return action::Wait{};
+  notice_lost_lines(situation.backlog);
+  if (std::optional<action::Any> settlement = next_settlement(situation)) return *std::move(settlement);
+  if (!queued_actions_.empty()) return take_queued_action();
+  return next_load(situation);
+}
+
+action::Any BatchWriter::take_queued_action() {
+  action::Any action = std::move(queued_actions_.front());
+  queued_actions_.erase(queued_actions_.begin());
+  return action;
 }
 
 std::optional<action::Any> BatchWriter::next_request(const Situation& situation) {
@@ -45,7 +51,7 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
     if (batches_.end() > batch->lines.end) server_.taken_line.clear();
     post.body = batch->delivery->request(*batch->text);
     if (post.body.empty()) {
-      if (std::exchange(awaits_worker_, true)) return std::nullopt;
+      if (situation.worker_is_busy) return std::nullopt;
       return action::ReadControl{situation.backlog.tail - 1};
     }
   }
@@ -93,7 +99,6 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
     return std::nullopt;
   }
 
-  awaits_worker_ = true;
   if (keeps_order()) {
     if (const std::optional<LineRange> lines = batches_.next_survey()) return action::Survey{*lines};
     batches_.compare_with_oldest();
@@ -156,8 +161,8 @@ action::Any BatchWriter::load(Lanes::Choice choice, const Situation& situation) 
     return action::GetBuffer{config_->max_batch_bytes,
                              std::min(load.lines.size(), limits().max_lines) * bytes_per_line_};
   }
-  awaits_worker_ = true;
-  return loading_ = load;
+  loading_ = load;
+  return load;
 }
 
 void BatchWriter::configure(Settings config, Instant now) {

@@ -23,6 +23,7 @@ class BatchWriter {
     Queue::Backlog backlog;
     bool has_buffer = false;
     bool memory_is_short = false;
+    bool worker_is_busy = false;  // With an action of this writer.
   };
   // Ask again after each event, until the action is GetBuffer, Wait or Finish.
   action::Any next(const Situation& situation);
@@ -71,13 +72,14 @@ class BatchWriter {
     Settlement settlement;
   };
 
+  action::Any take_queued_action();
   std::optional<action::Any> next_request(const Situation& situation);
   void notice_lost_lines(const Queue::Backlog& backlog);
   std::optional<action::Any> next_settlement(const Situation& situation);
   action::Any next_load(const Situation& situation);
   void begin_attempt(const Batch* head);
   action::Any wind_down() const;
-  action::Any next_while_purging();
+  action::Any next_while_purging() const;
   action::Any load(Lanes::Choice choice, const Situation& situation);
 
   void head_answered(Batch& head, const Answer& answer, Instant now);
@@ -118,10 +120,9 @@ class BatchWriter {
   std::optional<PendingPurge> purge_;
   LineSet maybe_stored_;  // As in Purge.
 
-  bool awaits_worker_ = false;
-  action::Load loading_;
+  action::Load loading_;  // The latest.
   std::optional<Ending> ending_;
-  std::vector<action::Any> notices_;  // Releases and reports that are yet to be handed out.
+  std::vector<action::Any> queued_actions_;  // Releases and reports that are yet to be handed out.
 
   LineNumber settled_end_ = 0;
   // The server may have stored lines that are no longer held. If they expire, they cannot be compared.

@@ -8,7 +8,6 @@ namespace spillway {
 
 void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footprint> footprint,
                          const Situation& situation) {
-  awaits_worker_ = false;
   const LineRange lines = text->range();
   lanes_.taken(loading_.lane, lines, situation.now);
   const bool is_head = loading_.lane == Lane::head;
@@ -39,12 +38,10 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footpri
 }
 
 void BatchWriter::surveyed(LineRange lines, std::optional<Footprint> footprint) {
-  awaits_worker_ = false;
   batches_.surveyed(lines.end, std::move(footprint));
 }
 
 void BatchWriter::control_read(std::string line) {
-  awaits_worker_ = false;
   Batch& head = batches_.oldest();
   // If the newest line is damaged, one of the batch has to do.
   head.delivery->set_newest_line(line.empty() ? std::string((*head.text)[head.lines.end - 1])
@@ -114,7 +111,6 @@ void BatchWriter::end_attempt(Batch& head, Ending ending) {
 }
 
 void BatchWriter::settled(Instant now) {
-  awaits_worker_ = false;
   Batch& head = batches_.oldest();
   settled_end_ = head.lines.first = ending_->settlement.end;
   head.flawless = head.flawless && ending_->settlement.refusals.empty();
@@ -129,7 +125,6 @@ void BatchWriter::settled(Instant now) {
 }
 
 void BatchWriter::load_failed(const Answer& failure, Instant now) {
-  awaits_worker_ = false;
   if (loading_.lane != Lane::head) return lanes_.taken(loading_.lane, loading_.lines, now);
   head_turn_ = HeadTurn::not_due;
   back_off({Step::retry_later, failure}, loading_.lines.end, now);
@@ -137,7 +132,6 @@ void BatchWriter::load_failed(const Answer& failure, Instant now) {
 
 // Nothing was committed, so the next attempt starts the batch afresh.
 void BatchWriter::settle_failed(const Answer& failure, Instant now) {
-  awaits_worker_ = false;
   Batch& head = batches_.oldest();
   head.start_afresh();
   head.stored_earlier.merge(ending_->settlement.delivered_from(head.lines.first));
@@ -158,7 +152,7 @@ void BatchWriter::back_off(const Ending& ending, LineNumber batch_end, Instant n
   const bool misconfigured = ending.step == Step::misconfigured;
   schedule_.attempt_failed(now, ending.failure.retry_after, ending.cost);
   stats_.state = misconfigured ? WriterState::misconfigured : WriterState::retrying;
-  notices_.emplace_back(action::ReportFailure{ending.failure, batch_end, misconfigured});
+  queued_actions_.emplace_back(action::ReportFailure{ending.failure, batch_end, misconfigured});
 }
 
 void BatchWriter::finish_oldest_batch() {
@@ -170,7 +164,7 @@ void BatchWriter::finish_oldest_batch() {
 
 void BatchWriter::release(LineRange lines) {
   unheld_lines_were_sent_ = true;
-  notices_.emplace_back(action::Release{LineSet(lines)});
+  queued_actions_.emplace_back(action::Release{LineSet(lines)});
 }
 
 }  // namespace spillway

@@ -16,14 +16,12 @@ Purge BatchWriter::plan_purge(LineNumber end) const {
   return {end, batches_.stored_lines(), maybe_stored_};
 }
 
-action::Any BatchWriter::next_while_purging() {
+action::Any BatchWriter::next_while_purging() const {
   if (lanes_.in_flight() > 0) return action::Wait{};
-  awaits_worker_ = true;
   return action::Discard{plan_purge(purge_->end)};
 }
 
 void BatchWriter::purged() {
-  awaits_worker_ = false;
   while (!batches_.empty()) {
     Batch& batch = batches_.oldest();
     batch.flawless = batch.flawless && batch.stored_lines().size() == batch.lines.size();

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <cassert>
+
 #include "base/text.hpp"
 #include "upstream/write_api.hpp"
 
@@ -109,15 +111,16 @@ void Sender::post(std::function<void(Sender&)> event) {
 void Sender::handle(const std::function<void()>& event) {
   const std::scoped_lock lock(mutex_);
   event();
-  while (!finished_ &&
-         std::visit([this](const auto& action) { return perform(action); }, writer_.next(situation()))) {
+  for (bool goes_on = !finished_; goes_on;) {
+    goes_on = std::visit([this](const auto& action) { return perform(action); }, writer_.next(situation()));
   }
   buffer_.reset();
   if (finished_ || writer_.is_paused()) with_.queue->attempt_failed(0, "the writer has stopped");
 }
 
 BatchWriter::Situation Sender::situation() const {
-  return {with_.clocks.steady(), with_.queue->backlog(), buffer_ != nullptr, with_.buffers->is_short()};
+  return {with_.clocks.steady(), with_.queue->backlog(), buffer_ != nullptr, with_.buffers->is_short(),
+          awaits_worker_};
 }
 
 bool Sender::perform(const action::GetBuffer& need) {
@@ -277,6 +280,8 @@ void Sender::on_worker(Executor& worker, std::function<void()> work,
     std::function<void(const Answer*)> done;
     std::optional<Answer> failure;
   };
+  assert(!awaits_worker_);
+  awaits_worker_ = true;
   rest_at_ = with_.clocks.steady() + rest_after;
   // The worker hands all of the job back, so that buffers and this object end on the loop.
   worker.post([job = std::make_shared<Job>(shared_from_this(), std::move(work), std::move(done))]() mutable {
@@ -289,6 +294,7 @@ void Sender::on_worker(Executor& worker, std::function<void()> work,
     loop.post([job = std::move(job)] {
       Sender& self = *job->self;
       self.handle([&] {
+        self.awaits_worker_ = false;
         if (job->failure) {
           self.request_stats_.last_error = {self.with_.clocks.wall(), 0, job->failure->message};
         }
@@ -302,7 +308,8 @@ void Sender::on_worker(Executor& worker, std::function<void()> work,
 // An alarm that rings too early does no harm, and leaving it saves a system call for each batch.
 void Sender::wake_at(Instant time) {
   if (time >= alarm_) return;
-  with_.set_alarm(alarm_ = time, [weak = weak_from_this()] {
+  alarm_ = time;
+  with_.set_alarm(time, [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->handle([&] { self->alarm_rang(); });
   });
 }

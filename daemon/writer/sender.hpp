@@ -85,6 +85,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   std::shared_ptr<std::function<void()>> on_return_;  // Of the latest request.
   std::shared_ptr<BufferPool::Buffer> buffer_;
   bool awaits_buffer_ = false;
+  bool awaits_worker_ = false;
   Instant alarm_ = Instant::max();
   Instant rest_at_ = Instant::max();
   PurgeCallback on_purged_;
