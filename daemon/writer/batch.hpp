@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "writer/delivery.hpp"
-#include "writer/footprint.hpp"
+#include "writer/lines_to_send.hpp"
 
 namespace spillway {
 
@@ -25,8 +25,7 @@ struct Batch {
   Lane lane = Lane::head;
   State state = State::ready;
   std::shared_ptr<BatchLines> text;
-  // Only the head has one. Without it, the batch goes in one request, and is taken or not.
-  std::optional<Delivery> delivery;
+  std::optional<Delivery> delivery;  // Only the head may have one.
 
   // For the counters.
   std::uint64_t total_lines = 0;
@@ -40,15 +39,14 @@ struct Batch {
   unsigned crowd = 0;  // The requests in flight once it was sent.
 
   std::optional<Footprint> footprint;  // Worked out only while batches are sent ahead.
-  // Set once it has been sent ahead: the points that older lines may have overwritten since.
-  std::optional<PointHashes> resend_only;
+  LinesToSend to_send = LinesToSend::all();
 
   // What the server had stored when the batch last had to start afresh. Only a purge needs to know.
   LineSet stored_earlier;
 
-  bool is_delivered() const { return state == State::taken && resend_only && resend_only->empty(); }
-  // Needs the text.
-  LineSet lines_to_send() const;
+  bool is_delivered() const { return state == State::taken && to_send.is_none(); }
+  // A best effort is one request, which is not retried and whose refusals are not looked into.
+  bool is_best_effort() const { return !delivery; }
   // Those of `lines` that the server has confirmed.
   LineSet stored_lines() const;
   // The next attempt gets a new Delivery.

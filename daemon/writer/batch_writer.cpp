@@ -34,18 +34,18 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
   if (batch == nullptr) return std::nullopt;
   if (is_out_of_time(situation.now)) {
     const Answer too_late{.outcome = Outcome::unavailable, .message = "spillway is stopping"};
-    if (batch->delivery) {
-      end_attempt(*batch, {Step::retry_later, too_late});
-    } else {
+    if (batch->is_best_effort()) {
       best_effort_answered(*batch, too_late);
+    } else {
+      end_attempt(*batch, {Step::retry_later, too_late});
     }
     return std::nullopt;
   }
 
-  action::Post post{batch->lines.end, batch->text->all(), batch->text, !batch->delivery};
-  if (!batch->delivery) {
+  action::Post post{batch->lines.end, batch->text->all(), batch->text, batch->is_best_effort()};
+  if (batch->is_best_effort()) {
     batch->text.reset();
-    batch->resend_only.emplace();
+    batch->to_send = LinesToSend::none();
     server_.taken_line.clear();  // As a control, it could overwrite a newer value in this batch.
   } else {
     if (batches_.end() > batch->lines.end) server_.taken_line.clear();

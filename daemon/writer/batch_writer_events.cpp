@@ -32,7 +32,7 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footpri
   // A request that keeps its text until the answer would make others wait for memory.
   const bool needs_care =
       is_head && (is_known || turn == HeadTurn::due_with_care || !situation.memory_is_short);
-  if (needs_care && !batch.delivery) batch.delivery.emplace(batch.lines_to_send(), server_);
+  if (needs_care && !batch.delivery) batch.delivery.emplace(batch.to_send.among(*batch.text), server_);
   Batch& added = batches_.add(std::move(batch));
   if (added.delivery && added.delivery->is_done()) end_attempt(added, {});
 }
@@ -65,10 +65,10 @@ void BatchWriter::answered(LineNumber batch_end, const Answer& answer, const Sit
     maybe_stored_.merge(LineSet(batch.lines));
   }
   lanes_.answered(batch, answer.outcome, batch.request_bytes / bytes_per_line_, view(situation));
-  if (batch.delivery) {
-    head_answered(batch, answer, situation.now);
-  } else {
+  if (batch.is_best_effort()) {
     best_effort_answered(batch, answer);
+  } else {
+    head_answered(batch, answer, situation.now);
   }
 }
 
@@ -106,7 +106,7 @@ void BatchWriter::best_effort_answered(Batch& batch, const Answer& answer) {
 void BatchWriter::end_attempt(Batch& head, Ending ending) {
   head.state = State::answered;
   ending.settlement =
-      head.delivery ? head.delivery->take_settlement(head.lines.end) : Settlement{head.lines.end};
+      head.is_best_effort() ? Settlement{head.lines.end} : head.delivery->take_settlement(head.lines.end);
   ending_ = std::move(ending);
 }
 

@@ -11,15 +11,6 @@ constexpr std::size_t max_known_points = 1'000'000;
 
 }  // namespace
 
-LineSet Batch::lines_to_send() const {
-  if (!resend_only) return LineSet(lines);
-  LineSet again;
-  for (LineNumber line = lines.first; line < lines.end; ++line) {
-    if (std::ranges::binary_search(*resend_only, Point((*text)[line]).hash())) again.add(line);
-  }
-  return again;
-}
-
 LineSet Batch::stored_lines() const {
   if (state == State::taken) return LineSet(lines);
   LineSet stored = stored_earlier;
@@ -99,7 +90,7 @@ std::vector<Batch*> Batches::exposed() {
   for (auto& [end, later] : batches_) {
     const bool is_apart =
         first.footprint && later.footprint && !first.footprint->span.overlaps(later.footprint->span);
-    if (&later != &first && later.resend_only && later.sent_at <= first.answered_at && !is_apart) {
+    if (&later != &first && !later.to_send.is_all() && later.sent_at <= first.answered_at && !is_apart) {
       found.push_back(&later);
     }
   }
@@ -113,7 +104,7 @@ std::optional<LineRange> Batches::next_survey() {
     if (!first || (other && !first->is_enough_for(*other))) return oldest().lines;
     if (other && other->is_enough_for(*first)) continue;
     if (has_room_for_points()) return later->lines;
-    later->resend_only.reset();
+    later->to_send = LinesToSend::all();
   }
   return std::nullopt;
 }
@@ -129,7 +120,9 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
   if (found == batches_.end()) return;  // Its request has failed meanwhile.
   Batch& batch = found->second;
   if (!footprint) {
-    for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) later->resend_only.reset();
+    for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) {
+      later->to_send = LinesToSend::all();
+    }
   } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
     batch.footprint = std::move(footprint);
   }
@@ -137,18 +130,13 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
 
 void Batches::compare_with_oldest() {
   for (Batch* later : exposed()) {
-    PointHashes common;
-    std::ranges::set_intersection(oldest().footprint.value().points, later->footprint.value().points,
-                                  std::back_inserter(common));
-    PointHashes all;
-    std::ranges::set_union(*later->resend_only, common, std::back_inserter(all));
-    later->resend_only = std::move(all);
+    later->to_send.add_common_points(oldest().footprint.value(), later->footprint.value());
   }
 }
 
 void Batches::distrust_all() {
   for (auto& [end, batch] : batches_) {
-    if (!batch.delivery) batch.resend_only.reset();
+    if (batch.is_best_effort()) batch.to_send = LinesToSend::all();
   }
 }
 
@@ -170,7 +158,7 @@ void Batches::restore(const SentAhead& sent) {
        .total_lines = sent.lines.size(),
        .total_bytes = sent.bytes,
        .footprint = Footprint::of_span(sent.span),
-       .resend_only = PointHashes()});
+       .to_send = LinesToSend::none()});
 }
 
 }  // namespace spillway
