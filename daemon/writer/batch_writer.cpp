@@ -30,7 +30,7 @@ action::Any BatchWriter::take_queued_action() {
 }
 
 std::optional<action::Any> BatchWriter::next_request(const Situation& situation) {
-  Batch* const batch = batches_.find(State::ready);
+  Batch* const batch = batches_.first_ready();
   if (batch == nullptr) return std::nullopt;
   if (is_out_of_time(situation.now)) {
     const Answer too_late{.outcome = Outcome::unavailable, .message = "spillway is stopping"};
@@ -55,7 +55,7 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
       return action::ReadControl{situation.backlog.tail - 1};
     }
   }
-  batch->state = State::in_flight;
+  batches_.set_state(*batch, State::in_flight);
   batch->sent_at = situation.now;
   batch->request_bytes = post.body.size();
   lanes_.sent(*batch, situation.now);
@@ -88,7 +88,7 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
       end_attempt(*head, {});
     } else {
       head->start_afresh();
-      head->state = State::waiting;
+      batches_.set_state(*head, State::waiting);
       head_turn_ = HeadTurn::due_with_care;
       release(head->lines);
     }

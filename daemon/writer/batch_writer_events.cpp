@@ -76,7 +76,7 @@ void BatchWriter::head_answered(Batch& head, const Answer& answer, Instant now) 
   Delivery& delivery = *head.delivery;
   const Step step = delivery.answered(answer, now - head.sent_at, *head.text);
   if (step == Step::send) {
-    head.state = State::ready;
+    batches_.set_state(head, State::ready);
   } else if (step == Step::retry_later && !is_out_of_time(now)) {
     if (!schedule_.has_retry_left()) delivery.give_up(Reason::retries_exhausted, answer);
     end_attempt(head, {step, answer, Schedule::Cost::one_retry});
@@ -90,7 +90,7 @@ void BatchWriter::head_answered(Batch& head, const Answer& answer, Instant now) 
 
 void BatchWriter::best_effort_answered(Batch& batch, const Answer& answer) {
   if (answer.outcome == Outcome::written) {
-    batch.state = State::taken;
+    batches_.set_state(batch, State::taken);
     server_.request_size.written(batch.request_bytes, batch.answered_at - batch.sent_at);
     return batches_.merge_with_previous(batch.lines.end, limits());
   }
@@ -104,7 +104,7 @@ void BatchWriter::best_effort_answered(Batch& batch, const Answer& answer) {
 }
 
 void BatchWriter::end_attempt(Batch& head, Ending ending) {
-  head.state = State::answered;
+  batches_.set_state(head, State::answered);
   ending.settlement =
       head.is_best_effort() ? Settlement{head.lines.end} : head.delivery->take_settlement(head.lines.end);
   ending_ = std::move(ending);
@@ -112,7 +112,8 @@ void BatchWriter::end_attempt(Batch& head, Ending ending) {
 
 void BatchWriter::settled(Instant now) {
   Batch& head = batches_.oldest();
-  settled_end_ = head.lines.first = ending_->settlement.end;
+  settled_end_ = ending_->settlement.end;
+  batches_.settle_before(head, settled_end_);
   head.flawless = head.flawless && ending_->settlement.refusals.empty();
   if (!head.lines.empty()) {
     schedule_.made_progress();
@@ -141,7 +142,7 @@ void BatchWriter::settle_failed(const Answer& failure, Instant now) {
 
 void BatchWriter::wait_for_retry(Instant now) {
   Batch& head = batches_.oldest();
-  head.state = State::waiting;
+  batches_.set_state(head, State::waiting);
   head.text.reset();
   release(head.lines);
   back_off(*std::exchange(ending_, std::nullopt), head.lines.end, now);

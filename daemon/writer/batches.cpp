@@ -23,19 +23,50 @@ void Batch::start_afresh() {
   delivery.reset();
 }
 
-Batch* Batches::find(Batch::State state) {
-  const auto found = std::ranges::find(batches_, state, [](const auto& entry) { return entry.second.state; });
-  return found == batches_.end() ? nullptr : &found->second;
-}
-
 Batch& Batches::add(Batch batch) {
   assert(!batch.lines.empty() && first_gap(batch.lines.first, batch.lines.end).first == batch.lines);
   if (batch.footprint && !has_room_for_points()) batch.footprint = Footprint::of_span(batch.footprint->span);
+  count_in(batch);
   return batches_.emplace(batch.lines.end, std::move(batch)).first->second;
 }
 
 Batch Batches::remove(LineNumber end) {
-  return std::move(batches_.extract(end).mapped());
+  Batch batch = std::move(batches_.extract(end).mapped());
+  count_out(batch);
+  assert(!empty() || (sums_ == Sums() && ready_.empty()));
+  return batch;
+}
+
+void Batches::set_state(Batch& batch, Batch::State state) {
+  count_out(batch);
+  batch.state = state;
+  count_in(batch);
+}
+
+void Batches::settle_before(Batch& batch, LineNumber end) {
+  count_out(batch);
+  batch.lines.first = end;
+  count_in(batch);
+}
+
+void Batches::set_footprint(Batch& batch, Footprint footprint) {
+  count_out(batch);
+  batch.footprint = std::move(footprint);
+  count_in(batch);
+}
+
+void Batches::count_in(const Batch& batch) {
+  sums_.lines += batch.lines.size();
+  if (batch.state == Batch::State::taken) sums_.taken_lines += batch.lines.size();
+  if (batch.state == Batch::State::ready) ready_.insert(batch.lines.end);
+  if (batch.footprint) sums_.points += batch.footprint->points.size();
+}
+
+void Batches::count_out(const Batch& batch) {
+  sums_.lines -= batch.lines.size();
+  if (batch.state == Batch::State::taken) sums_.taken_lines -= batch.lines.size();
+  if (batch.state == Batch::State::ready) ready_.erase(batch.lines.end);
+  if (batch.footprint) sums_.points -= batch.footprint->points.size();
 }
 
 std::pair<LineRange, std::size_t> Batches::first_gap(LineNumber from, LineNumber tail) const {
@@ -46,14 +77,6 @@ std::pair<LineRange, std::size_t> Batches::first_gap(LineNumber from, LineNumber
     ++before;
   }
   return {{std::min(from, tail), tail}, before};
-}
-
-std::uint64_t Batches::lines(bool only_taken) const {
-  std::uint64_t count = 0;
-  for (const auto& [end, batch] : batches_) {
-    if (!only_taken || batch.state == Batch::State::taken) count += batch.lines.size();
-  }
-  return count;
 }
 
 LineSet Batches::stored_lines() const {
@@ -75,12 +98,15 @@ void Batches::merge_with_previous(LineNumber end, const BatchLimits& limits) {
   const bool fit = earlier.total_lines + later.total_lines <= limits.max_lines &&
                    earlier.total_bytes + later.total_bytes <= limits.max_bytes;
   if (!are_alike || !fit || later.sent_at <= earlier.answered_at) return;
+  count_out(earlier);
+  count_out(later);
   later.lines.first = earlier.lines.first;
   later.total_lines += earlier.total_lines;
   later.total_bytes += earlier.total_bytes;
   later.sent_at = earlier.sent_at;
   later.footprint->span.add(earlier.footprint->span);
   later.footprint = Footprint::of_span(later.footprint->span);
+  count_in(later);
   batches_.erase(found);
 }
 
@@ -110,9 +136,7 @@ std::optional<LineRange> Batches::next_survey() {
 }
 
 bool Batches::has_room_for_points() const {
-  std::size_t points = 0;
-  for (const auto& [end, batch] : batches_) points += batch.footprint ? batch.footprint->points.size() : 0;
-  return points < max_known_points;
+  return sums_.points < max_known_points;
 }
 
 void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
@@ -124,7 +148,7 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
       later->to_send = LinesToSend::all();
     }
   } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
-    batch.footprint = std::move(footprint);
+    set_footprint(batch, *std::move(footprint));
   }
 }
 

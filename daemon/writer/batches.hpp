@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "writer/batch.hpp"
 
@@ -23,15 +24,20 @@ class Batches {
   Batch& oldest() { return batches_.begin()->second; }
   // A batch is known by its end, since its first lines may be settled before the others.
   Batch& at(LineNumber end) { return batches_.at(end); }
-  Batch* find(Batch::State state);
+  // Null if none is ready for a request.
+  Batch* first_ready() { return ready_.empty() ? nullptr : &at(*ready_.begin()); }
   Batch& add(Batch batch);
   Batch remove(LineNumber end);
+  // The state and the lines of a batch must change only through these, which keep the sums.
+  void set_state(Batch& batch, Batch::State state);
+  void settle_before(Batch& batch, LineNumber end);
 
   // The first lines from `from` on that no batch has, and how many batches lie before them.
   std::pair<LineRange, std::size_t> first_gap(LineNumber from, LineNumber tail) const;
   LineNumber end() const { return empty() ? 0 : batches_.rbegin()->first; }
-  // Those of the batches that the server has taken, or of all.
-  std::uint64_t lines(bool only_taken) const;
+  std::uint64_t line_count() const { return sums_.lines; }
+  // Of the batches that went as a best effort, and succeeded.
+  std::uint64_t taken_line_count() const { return sums_.taken_lines; }
   LineSet stored_lines() const;
 
   // A long backlog is overtaken by a small batch each second, and they must not pile up in memory.
@@ -52,8 +58,22 @@ class Batches {
   // The later batches that the oldest may have overwritten.
   std::vector<Batch*> exposed();
   bool has_room_for_points() const;
+  void set_footprint(Batch& batch, Footprint footprint);
+  void count_in(const Batch& batch);
+  void count_out(const Batch& batch);
+
+  // A long backlog may be overtaken by thousands of batches, and these are needed at every event.
+  struct Sums {
+    std::uint64_t lines = 0;
+    std::uint64_t taken_lines = 0;
+    std::size_t points = 0;
+
+    bool operator==(const Sums&) const = default;
+  };
 
   std::map<LineNumber, Batch> batches_;
+  std::set<LineNumber> ready_;
+  Sums sums_;
 };
 
 }  // namespace spillway

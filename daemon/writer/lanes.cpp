@@ -11,7 +11,7 @@ constexpr Millis fresh_patience = 3s;
 constexpr std::size_t max_lead = 4;
 
 std::uint64_t unclaimed_lines(const Lanes::View& view) {
-  return view.backlog.lines - std::min(view.backlog.lines, view.batches.lines(false));
+  return view.backlog.lines - std::min(view.backlog.lines, view.batches.line_count());
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose_fresh(const View& view) {
   const LineNumber tail = view.backlog.tail;
   // What one request can carry is no backlog, however slow the server is.
   const bool is_behind = fresh_.is_open() || link_is_slow_ || unclaimed_lines(view) >= view.full_batch_lines;
-  if (!is_behind || !fresh_.update(view.backlog.lines - view.batches.lines(true))) return Wait{};
+  if (!is_behind || !fresh_.update(view.backlog.lines - view.batches.taken_line_count())) return Wait{};
 
   const LineRange lines = fresh_.lines({std::max(view.batches.end(), view.backlog.head + 1), tail});
   if (lines.empty()) return Wait{.tail = tail + 1};
