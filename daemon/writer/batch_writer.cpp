@@ -100,8 +100,7 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
   }
 
   if (keeps_order()) {
-    if (const std::optional<LineRange> lines = batches_.next_survey()) return action::Survey{*lines};
-    batches_.compare_with_oldest();
+    if (const std::optional<LineRange> lines = batches_.compare_with_oldest()) return action::Survey{*lines};
   }
   return action::Settle{ending_->settlement, head->text};
 }

@@ -123,15 +123,21 @@ std::vector<Batch*> Batches::exposed() {
   return found;
 }
 
-std::optional<LineRange> Batches::next_survey() {
+std::optional<LineRange> Batches::compare_with_oldest() {
   const std::optional<Footprint>& first = oldest().footprint;
+  std::vector<Batch*> comparable;
   for (Batch* later : exposed()) {
     const std::optional<Footprint>& other = later->footprint;
     if (!first || (other && !first->is_enough_for(*other))) return oldest().lines;
-    if (other && other->is_enough_for(*first)) continue;
-    if (has_room_for_points()) return later->lines;
-    later->to_send = LinesToSend::all();
+    if (other && other->is_enough_for(*first)) {
+      comparable.push_back(later);
+    } else if (has_room_for_points()) {
+      return later->lines;
+    } else {
+      later->to_send = LinesToSend::all();
+    }
   }
+  for (Batch* later : comparable) later->to_send.add_common_points(first.value(), later->footprint.value());
   return std::nullopt;
 }
 
@@ -149,12 +155,6 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
     }
   } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
     set_footprint(batch, *std::move(footprint));
-  }
-}
-
-void Batches::compare_with_oldest() {
-  for (Batch* later : exposed()) {
-    later->to_send.add_common_points(oldest().footprint.value(), later->footprint.value());
   }
 }
 

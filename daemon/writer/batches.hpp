@@ -43,11 +43,11 @@ class Batches {
   // A long backlog is overtaken by a small batch each second, and they must not pile up in memory.
   void merge_with_previous(LineNumber end, const BatchLimits& limits);
 
-  // The lines whose footprint must be known before compare_with_oldest().
-  std::optional<LineRange> next_survey();
+  // Finds what the oldest batch may have overwritten in the others. If that takes a footprint which is not
+  // known yet, it returns those lines instead, and must be called again after surveyed().
+  std::optional<LineRange> compare_with_oldest();
   // Nothing if the lines could not be read.
   void surveyed(LineNumber end, std::optional<Footprint> footprint);
-  void compare_with_oldest();
   // Older lines that may have been stored are gone, so nobody can tell any more what they overwrote.
   void distrust_all();
 
