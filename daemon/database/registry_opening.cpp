@@ -163,13 +163,13 @@ bool DatabaseRegistry::make_place(Opening& opening) {
   const auto last_named = [](const Group& group) { return group.replicas.front()->usage.last_named; };
   for (const auto& [name, group] : groups_) {
     if (!group.template_policy()) continue;
-    Standing standing = Standing::can_be_closed;
+    PlaceUse place_use = PlaceUse::can_be_closed;
     for (Entry* replica : group.replicas) {
       replica->usage.is_leased = replica->is_leased();
-      standing = std::min(standing, standing_of(replica->usage, replica->database->stats(), now));
+      place_use = std::min(place_use, place_use_of(replica->usage, replica->database->stats(), now));
     }
-    if (standing == Standing::holds_a_place) ++places;
-    if (standing != Standing::can_be_closed) continue;
+    if (place_use == PlaceUse::holds_a_place) ++places;
+    if (place_use != PlaceUse::can_be_closed) continue;
     if (longest_idle == nullptr || last_named(group) < last_named(*longest_idle)) longest_idle = &group;
   }
   const bool may_grow = active_from_template_ < max_from_template_ + max_without_a_place;

@@ -33,9 +33,9 @@ void RegistryPlan::rename_spools() {
   std::ranges::reverse(renamings);
   for (const Renaming& renaming : renamings) {
     if (!spools_.contains(renaming.from) || !vacate(renaming.to, renaming.from)) continue;
-    const Renaming way_back{renaming.to, renaming.from, spools_.at(renaming.from).owner};
+    const Renaming undo_step{renaming.to, renaming.from, spools_.at(renaming.from).owner};
     move(renaming);
-    ways_back_.push_back(way_back);
+    undo_steps_.push_back(undo_step);
     change_.renamings.push_back(renaming);
     spdlog::info("{}: takes over the spool of {}", renaming.to, renaming.from);
   }
@@ -52,7 +52,7 @@ bool RegistryPlan::vacate(const std::string& name, const std::string& for_spool)
     SpoolOwner owner = occupant->second.owner;
     owner.template_policy = owner.replica_of = std::nullopt;
     const std::string new_name = state_.set_aside(directories_of(name), name);
-    ways_back_.push_back({new_name, name, occupant->second.owner});
+    undo_steps_.push_back({new_name, name, occupant->second.owner});
     change_.renamings.push_back({name, new_name, owner});
     spools_[new_name] = {owner, occupant->second.database};
   } else {
@@ -77,7 +77,7 @@ void RegistryPlan::move(const Renaming& renaming) {
 }
 
 void RegistryPlan::undo_renamings() noexcept {
-  for (; !ways_back_.empty(); ways_back_.pop_back()) try_to([&] { move(ways_back_.back()); });
+  for (; !undo_steps_.empty(); undo_steps_.pop_back()) try_to([&] { move(undo_steps_.back()); });
 }
 
 void RegistryPlan::add_listed_databases() {

@@ -45,7 +45,7 @@ class RegistryPlan {
   const StateDirectory& state_;
   const Config& config_;
   std::map<std::string, Spool> spools_;
-  std::vector<Renaming> ways_back_;
+  std::vector<Renaming> undo_steps_;
   Change change_;
 };
 

@@ -53,21 +53,21 @@ bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous) {
          previous.connection.value_or(*next.connection) == next.connection;
 }
 
-Standing standing_of(const Usage& usage, const DatabaseStats& stats, Instant now) {
+PlaceUse place_use_of(const Usage& usage, const DatabaseStats& stats, Instant now) {
   const bool is_idle = !usage.is_leased && (!usage.last_named || now - *usage.last_named >= Usage::grace);
   if (stats.lines_pending == 0) {
-    if (!is_idle) return Standing::holds_a_place;
+    if (!is_idle) return PlaceUse::holds_a_place;
     const bool has_letters = stats.dead_letters + stats.dead_letters_unsure + stats.dead_letters_invalid > 0;
-    return has_letters ? Standing::keeps_lines : Standing::can_be_closed;
+    return has_letters ? PlaceUse::keeps_lines : PlaceUse::can_be_closed;
   }
-  if (!usage.on_disk && stats.spool_bytes > max_bytes_without_a_place) return Standing::holds_a_place;
+  if (!usage.on_disk && stats.spool_bytes > max_bytes_without_a_place) return PlaceUse::holds_a_place;
 
   // The lines of a mistyped name wait for ever. After a restart, any name may be one until its server
   // answers.
   const bool is_untried = !usage.last_named && !stats.last_success && !stats.last_error;
   const bool is_stuck =
       stats.state == WriterState::misconfigured && (is_idle || now - usage.opened >= Usage::grace);
-  return is_untried || is_stuck ? Standing::keeps_lines : Standing::holds_a_place;
+  return is_untried || is_stuck ? PlaceUse::keeps_lines : PlaceUse::holds_a_place;
 }
 
 }  // namespace spillway

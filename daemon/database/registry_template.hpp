@@ -31,7 +31,7 @@ bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous);
 
 // What a template database means for max_databases.
 // In this order, the first that holds for any replica holds for all.
-enum class Standing {
+enum class PlaceUse {
   holds_a_place,
   keeps_lines,  // It stays open for the sake of its lines, but holds no place.
   can_be_closed,
@@ -47,6 +47,6 @@ struct Usage {
   std::optional<Instant> last_named;  // Not set if it was opened only for the lines of an earlier run.
 };
 
-Standing standing_of(const Usage& usage, const DatabaseStats& stats, Instant now);
+PlaceUse place_use_of(const Usage& usage, const DatabaseStats& stats, Instant now);
 
 }  // namespace spillway

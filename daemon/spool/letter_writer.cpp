@@ -67,12 +67,12 @@ void LetterWriter::write(std::span<const DeadLetter> letters, DeadLetter::Kind k
 }
 
 // False if there is no room for them.
-bool LetterWriter::store(const Rows& rows, bool fill_a_file) {
+bool LetterWriter::store(const Rows& rows, bool is_whole_file) {
   if (rows.kind != DeadLetter::Kind::refused && index_.bytes() + rows.text.size() > max_bytes_) return false;
 
   if (const auto open = index_.open_files.find(rows.kind); open != index_.open_files.end()) {
     LetterFile& file = *index_.find(open->second);
-    if (!fill_a_file && file.bytes + rows.text.size() <= file_bytes_) {
+    if (!is_whole_file && file.bytes + rows.text.size() <= file_bytes_) {
       append(file, rows);
       return true;
     }
@@ -82,10 +82,10 @@ bool LetterWriter::store(const Rows& rows, bool fill_a_file) {
 
   LetterFile file = LetterFile::plain(index_.next_number++, rows.kind);
   file.letters = rows.count;
-  if (fill_a_file && wants_compression(rows.kind)) file = file.as_compressed();
+  if (is_whole_file && wants_compression(rows.kind)) file = file.as_compressed();
   created_.push_back(file.name);
   file.bytes = write_letters(storage_, file, rows.text);
-  if (!fill_a_file) index_.open_files[rows.kind] = file.name;
+  if (!is_whole_file) index_.open_files[rows.kind] = file.name;
   index_.files.push_back(std::move(file));
   return true;
 }

@@ -37,7 +37,7 @@ class LetterWriter {
     std::uint64_t count = 0;
   };
 
-  bool store(const Rows& rows, bool fill_a_file);
+  bool store(const Rows& rows, bool is_whole_file);
   void append(LetterFile& file, const Rows& rows);
   bool wants_compression(DeadLetter::Kind kind) const;
   void compress(LetterFile& file);

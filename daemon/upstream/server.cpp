@@ -9,7 +9,7 @@ namespace spillway {
 namespace {
 
 // If the disk stalls, requests go on with what was read before.
-constexpr Millis patience_for_files = 100ms;
+constexpr Millis longest_wait_for_files = 100ms;
 
 std::size_t sockets_for_one_server() {
   rlimit limit{};
@@ -34,7 +34,7 @@ Server::Server(Loop& loop, Executor& worker, ConnectionConfig connection)
       connection_(std::move(connection)),
       sockets_(std::make_shared<SocketPool>(loop, sockets_for_one_server())),
       rate_limit_(std::make_shared<RateLimit>(connection_.max_bytes_per_second)),
-      patience_(loop, [this] { wake_readers(); }) {
+      files_deadline_(loop, [this] { resume_requests(); }) {
   if (std::ranges::none_of(connection_.urls, &ServerUrl::tls)) {
     tls_.emplace();
     check_tls_at_ = Instant::max();
@@ -66,7 +66,7 @@ void Server::refresh_files(const ConnectionConfig& connection, std::function<voi
   if (!secret_is_due && !tls_is_due && awaiting_files_.empty()) return done();
 
   awaiting_files_.push_back(std::move(done));
-  if (tls_ && !patience_.is_set()) patience_.set(now + patience_for_files);
+  if (tls_ && !files_deadline_.is_set()) files_deadline_.set(now + longest_wait_for_files);
   if (tls_is_due) check_tls_at_ = now + connection_.max_age;
   if (secret_is_due || tls_is_due) read_files(secret_is_due ? secret : Secret(), tls_is_due);
 }
@@ -79,14 +79,14 @@ void Server::read_files(const Secret& secret, bool with_tls) {
       const auto self = weak.lock();
       if (!self) return;
       if (renewed) self->tls_ = renewed;
-      if (self->tls_) self->wake_readers();
+      if (self->tls_) self->resume_requests();
     });
   });
 }
 
-void Server::wake_readers() {
+void Server::resume_requests() {
   const auto self = shared_from_this();
-  patience_.cancel();
+  files_deadline_.cancel();
   for (const auto& done : std::exchange(awaiting_files_, {})) done();
 }
 

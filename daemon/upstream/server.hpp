@@ -25,7 +25,7 @@ class Server final : public Upstream, public std::enable_shared_from_this<Server
   // Has a worker read the files of secrets and certificates if that is due, and then calls back.
   void refresh_files(const ConnectionConfig& connection, std::function<void()> done);
   void read_files(const Secret& secret, bool with_tls);
-  void wake_readers();
+  void resume_requests();
   std::size_t node_in_use();
   void node_failed(std::size_t node);
 
@@ -42,7 +42,7 @@ class Server final : public Upstream, public std::enable_shared_from_this<Server
   std::optional<TlsContext> tls_;  // Once its files have been read.
   Instant check_tls_at_;
   std::vector<std::function<void()>> awaiting_files_;
-  Timer patience_;
+  Timer files_deadline_;
 };
 
 }  // namespace spillway

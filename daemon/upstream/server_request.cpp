@@ -43,8 +43,8 @@ void ServerRequest::cancel() {
     finish({Outcome::unavailable, 0, url().text() + ": no answer before the stop or the purge"});
 }
 
-void ServerRequest::begin(Errand errand) {
-  errand_ = errand;
+void ServerRequest::begin(Purpose purpose) {
+  purpose_ = purpose;
   close_socket();
   --nodes_tried_;
   try_node(link_.node);
@@ -102,7 +102,7 @@ void ServerRequest::start_tls() {
 
 void ServerRequest::send() {
   connect_deadline_.cancel();
-  if (errand_ == Errand::create_database) {
+  if (purpose_ == Purpose::create_database) {
     call_ = create_call(database());
     return exchange({.head = request_head(call_, url(), url().tls ? std::nullopt : proxy_, 0),
                      .max_response_bytes = max_best_effort_answer_bytes,
@@ -160,7 +160,7 @@ void ServerRequest::exchange(Exchange::Request request, void (ServerRequest::*ne
 
 void ServerRequest::answered(Exchange::Result result, bool reusable) {
   if (const Response* response = std::get_if<Response>(&result)) {
-    if (errand_ == Errand::create_database) return creation_answered(*response);
+    if (purpose_ == Purpose::create_database) return creation_answered(*response);
     Answer answer = interpret(*response, adapted_ ? adapted_->view() : upload_.lines, WallClock::now(),
                               database().connection.success_status);
     redact(answer.message, call_);
@@ -170,8 +170,8 @@ void ServerRequest::answered(Exchange::Result result, bool reusable) {
       server_->sockets_->put_back({std::move(link_.socket), link_.node, link_.expires});
     }
     const bool may_create =
-        errand_ == Errand::write && !upload_.best_effort && will_create_database(database());
-    if (may_create && says_database_is_missing(answer)) return begin(Errand::create_database);
+        purpose_ == Purpose::write && !upload_.best_effort && will_create_database(database());
+    if (may_create && says_database_is_missing(answer)) return begin(Purpose::create_database);
     return node_answered(std::move(answer));
   }
   switch (std::get<Exchange::Failure>(result)) {
@@ -193,7 +193,7 @@ void ServerRequest::answered(Exchange::Result result, bool reusable) {
 void ServerRequest::creation_answered(const Response& response) {
   if (response.status == 200 && !contains(response.body, "\"error\"")) {
     spdlog::info("{}: asked {} to create the database", database().name, url().text());
-    return begin(Errand::write_again);
+    return begin(Purpose::write_again);
   }
   std::string message =
       fmt::format("database not found, and CREATE DATABASE failed: {}", trim(response.body));

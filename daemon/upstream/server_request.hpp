@@ -21,9 +21,9 @@ class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
   void cancel();
 
  private:
-  enum class Errand { write, create_database, write_again };
+  enum class Purpose { write, create_database, write_again };
 
-  void begin(Errand errand);
+  void begin(Purpose purpose);
   void try_node(std::size_t node);
   void connect();
   void open_tunnel();
@@ -48,7 +48,7 @@ class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
   Upload upload_;  // Its on_answer is null once it has been called.
   std::unique_ptr<SocketPool::Slot> slot_;
   SocketPool::Entry link_;
-  Errand errand_ = Errand::write;
+  Purpose purpose_ = Purpose::write;
   bool socket_was_idle_ = false;
   std::size_t nodes_tried_ = 0;
   std::optional<ServerUrl> proxy_;

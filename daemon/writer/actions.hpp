@@ -20,8 +20,8 @@ struct Load {
   bool with_footprint = false;
 };
 
-// Read the footprint of lines, on a worker: surveyed().
-struct Survey {
+// Read the footprint of lines, on a worker: footprint_read().
+struct ReadFootprint {
   LineRange lines;
 };
 
@@ -66,7 +66,7 @@ using Wait = Lanes::Wait;
 // The stop is complete.
 struct Finish {};
 
-using Any = std::variant<GetBuffer, Load, Survey, ReadControl, Settle, Discard, Post, Release, ReportFailure,
-                         Wait, Finish>;
+using Any = std::variant<GetBuffer, Load, ReadFootprint, ReadControl, Settle, Discard, Post, Release,
+                         ReportFailure, Wait, Finish>;
 
 }  // namespace spillway::action

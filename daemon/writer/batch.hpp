@@ -9,12 +9,12 @@ namespace spillway {
 
 // A range of a queue's lines that is under way, with its progress and its outcome.
 //
-//     ready ─► in_flight ─┬─► taken       a best-effort request has succeeded
+//     ready ─► in_flight ─┬─► stored      a best-effort request has succeeded
 //       ▲                 ├─► ready       its Delivery has another request
 //       │                 └─► answered    the attempt is over, and there may be lines to settle
 //       └─── waiting ◄────────┘           for its retry, without its text
 struct Batch {
-  enum class State { ready, in_flight, taken, answered, waiting };
+  enum class State { ready, in_flight, stored, answered, waiting };
   enum class Lane {
     head,     // It began with the oldest pending line.
     backlog,  // It follows the head.
@@ -30,13 +30,13 @@ struct Batch {
   // For the counters.
   std::uint64_t total_lines = 0;
   std::uint64_t total_bytes = 0;
-  bool flawless = true;
+  bool lost_no_line = true;
 
   // Of the latest request.
   Instant sent_at = Instant::min();
   Instant answered_at = Instant::min();
   std::size_t request_bytes = 0;
-  unsigned crowd = 0;  // The requests in flight once it was sent.
+  unsigned in_flight_when_sent = 0;  // Including this one.
 
   std::optional<Footprint> footprint;  // Worked out only while batches are sent ahead.
   LinesToSend to_send = LinesToSend::all();
@@ -44,7 +44,7 @@ struct Batch {
   // What the server had stored when the batch last had to start afresh. Only a purge needs to know.
   LineSet stored_earlier;
 
-  bool is_delivered() const { return state == State::taken && to_send.is_none(); }
+  bool is_delivered() const { return state == State::stored && to_send.is_none(); }
   // A best effort is one request, which is not retried and whose refusals are not looked into.
   bool is_best_effort() const { return !delivery; }
   // Those of `lines` that the server has confirmed.

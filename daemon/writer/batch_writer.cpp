@@ -46,9 +46,9 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
   if (batch->is_best_effort()) {
     batch->text.reset();
     batch->to_send = LinesToSend::none();
-    server_.taken_line.clear();  // As a control, it could overwrite a newer value in this batch.
+    server_.good_line.clear();  // As a control, it could overwrite a newer value in this batch.
   } else {
-    if (batches_.end() > batch->lines.end) server_.taken_line.clear();
+    if (batches_.end() > batch->lines.end) server_.good_line.clear();
     post.body = batch->delivery->request(*batch->text);
     if (post.body.empty()) {
       if (situation.worker_is_busy) return std::nullopt;
@@ -64,12 +64,12 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
 
 void BatchWriter::notice_lost_lines(const Queue::Backlog& backlog) {
   if (backlog.head > settled_end_ && std::exchange(unheld_lines_were_sent_, false) && keeps_order()) {
-    batches_.distrust_all();
+    batches_.send_all_again();
   }
   settled_end_ = backlog.head;
   if (!batches_.empty() && batches_.oldest().lines.end <= backlog.head) {
     assert(batches_.oldest().state == State::waiting);
-    batches_.oldest().flawless = false;
+    batches_.oldest().lost_no_line = false;
     finish_oldest_batch();
     schedule_.batch_ended();
   }
@@ -82,27 +82,28 @@ void BatchWriter::notice_lost_lines(const Queue::Backlog& backlog) {
 
 std::optional<action::Any> BatchWriter::next_settlement(const Situation& situation) {
   Batch* const head = find_head(situation.backlog);
-  if (head != nullptr && head->state == State::taken) {
-    server_.taken_line.clear();
+  if (head != nullptr && head->state == State::stored) {
+    server_.good_line.clear();
     if (head->is_delivered()) {
       end_attempt(*head, {});
     } else {
       head->start_afresh();
       batches_.set_state(*head, State::waiting);
-      head_turn_ = HeadTurn::due_with_care;
+      head_turn_ = HeadTurn::due_with_delivery;
       release(head->lines);
     }
   }
   if (head == nullptr || head->state != State::answered) return std::nullopt;
-  if (ending_->settlement.end == head->lines.first) {
+  if (attempt_result_->settlement.end == head->lines.first) {
     wait_for_retry(situation.now);
     return std::nullopt;
   }
 
   if (keeps_order()) {
-    if (const std::optional<LineRange> lines = batches_.compare_with_oldest()) return action::Survey{*lines};
+    if (const std::optional<LineRange> lines = batches_.compare_with_oldest())
+      return action::ReadFootprint{*lines};
   }
-  return action::Settle{ending_->settlement, head->text};
+  return action::Settle{attempt_result_->settlement, head->text};
 }
 
 action::Any BatchWriter::next_load(const Situation& situation) {
@@ -119,10 +120,10 @@ action::Any BatchWriter::next_load(const Situation& situation) {
   if (std::holds_alternative<Schedule::Finished>(verdict)) return wind_down();
   if (std::holds_alternative<Schedule::Send>(verdict)) begin_attempt(head);
 
-  Lanes::Head standing = head_is_busy ? Lanes::Head::busy : Lanes::Head::not_due;
-  if (schedule_.is_retrying()) standing = Lanes::Head::failing;
-  if (head_turn_ != HeadTurn::not_due && !head_is_busy) standing = Lanes::Head::due;
-  const auto choice = lanes_.choose(view(situation), standing);
+  Lanes::Head head_state = head_is_busy ? Lanes::Head::busy : Lanes::Head::not_due;
+  if (schedule_.is_retrying()) head_state = Lanes::Head::failing;
+  if (head_turn_ != HeadTurn::not_due && !head_is_busy) head_state = Lanes::Head::due;
+  const auto choice = lanes_.choose(view(situation), head_state);
   if (const auto* lines = std::get_if<Lanes::Choice>(&choice)) return load(*lines, situation);
   action::Wait wait = std::get<action::Wait>(choice);
   if (const auto* timer = std::get_if<Schedule::WaitUntil>(&verdict)) {
@@ -133,7 +134,7 @@ action::Any BatchWriter::next_load(const Situation& situation) {
 
 void BatchWriter::begin_attempt(const Batch* head) {
   if (schedule_.is_retrying()) {
-    head_turn_ = HeadTurn::due_with_care;
+    head_turn_ = HeadTurn::due_with_delivery;
     stats_.total_retries += head != nullptr ? 1 : 0;
   } else {
     head_turn_ = HeadTurn::due;

@@ -10,8 +10,8 @@ namespace spillway {
 // I/O; a Sender carries the actions out.
 //
 // Only the *head*, the batch with the oldest pending line, retries, deals with refusals and settles lines.
-// Other batches are sent *ahead* of it, as a best effort. If one is taken, the head later steps over it, and
-// sends again only what older lines may have overwritten. If not, its lines are left for the head.
+// Other batches are sent *ahead* of it, as a best effort. If the server stores one, the head later steps over
+// it, and sends again only what older lines may have overwritten. If not, its lines are left for the head.
 class BatchWriter {
  public:
   using Settings = std::shared_ptr<const DatabaseConfig>;
@@ -30,7 +30,7 @@ class BatchWriter {
 
   void loaded(std::shared_ptr<BatchLines> text, std::optional<Footprint> footprint,
               const Situation& situation);
-  void surveyed(LineRange lines, std::optional<Footprint> footprint);
+  void footprint_read(LineRange lines, std::optional<Footprint> footprint);
   void control_read(std::string line);
   void settled(Instant now);
   void purged();
@@ -65,7 +65,7 @@ class BatchWriter {
   using Step = Delivery::Step;
 
   // How the head's attempt came out.
-  struct Ending {
+  struct AttemptResult {
     Delivery::Step step = Delivery::Step::done;
     Answer failure;
     Schedule::Cost cost = Schedule::Cost::free;
@@ -84,9 +84,9 @@ class BatchWriter {
 
   void head_answered(Batch& head, const Answer& answer, Instant now);
   void best_effort_answered(Batch& batch, const Answer& answer);
-  void end_attempt(Batch& head, Ending ending);
+  void end_attempt(Batch& head, AttemptResult result);
   void wait_for_retry(Instant now);
-  void back_off(const Ending& ending, LineNumber batch_end, Instant now);
+  void back_off(const AttemptResult& result, LineNumber batch_end, Instant now);
   void finish_oldest_batch();
   void release(LineRange lines);
 
@@ -108,7 +108,7 @@ class BatchWriter {
   enum class HeadTurn {
     not_due,
     due,
-    due_with_care,  // A best-effort request has failed, so the next must be able to deal with the answer.
+    due_with_delivery,  // A best-effort request has failed, so the next must be able to deal with the answer.
   };
   HeadTurn head_turn_ = HeadTurn::not_due;
   bool paused_ = false;
@@ -121,7 +121,7 @@ class BatchWriter {
   LineSet maybe_stored_;  // As in Purge.
 
   action::Load loading_;  // The latest.
-  std::optional<Ending> ending_;
+  std::optional<AttemptResult> attempt_result_;
   std::vector<action::Any> queued_actions_;  // Releases and reports that are yet to be handed out.
 
   LineNumber settled_end_ = 0;

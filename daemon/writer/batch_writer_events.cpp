@@ -9,7 +9,7 @@ namespace spillway {
 void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footprint> footprint,
                          const Situation& situation) {
   const LineRange lines = text->range();
-  lanes_.taken(loading_.lane, lines, situation.now);
+  lanes_.loaded(loading_.lane, lines, situation.now);
   const bool is_head = loading_.lane == Lane::head;
   const HeadTurn turn = is_head ? std::exchange(head_turn_, HeadTurn::not_due) : HeadTurn::not_due;
   if (lines.empty()) return;
@@ -19,10 +19,10 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footpri
               .total_lines = lines.size(),
               .total_bytes = text->all().size(),
               .footprint = std::move(footprint)};
-  const bool is_known = is_head && !batches_.empty() && batches_.oldest().lines.end == loading_.lines.end;
-  if (is_known) batch = batches_.remove(loading_.lines.end);
+  const bool is_retry = is_head && !batches_.empty() && batches_.oldest().lines.end == loading_.lines.end;
+  if (is_retry) batch = batches_.remove(loading_.lines.end);
   if (std::exchange(batch.lines, lines) != lines) {
-    batch.flawless = false;  // Some of its lines were lost while it waited.
+    batch.lost_no_line = false;  // Some of its lines were lost while it waited.
     batch.start_afresh();
   }
   batch.lane = loading_.lane;
@@ -30,15 +30,15 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footpri
   batch.text = std::move(text);
 
   // A request that keeps its text until the answer would make others wait for memory.
-  const bool needs_care =
-      is_head && (is_known || turn == HeadTurn::due_with_care || !situation.memory_is_short);
-  if (needs_care && !batch.delivery) batch.delivery.emplace(batch.to_send.among(*batch.text), server_);
+  const bool needs_delivery =
+      is_head && (is_retry || turn == HeadTurn::due_with_delivery || !situation.memory_is_short);
+  if (needs_delivery && !batch.delivery) batch.delivery.emplace(batch.to_send.among(*batch.text), server_);
   Batch& added = batches_.add(std::move(batch));
   if (added.delivery && added.delivery->is_done()) end_attempt(added, {});
 }
 
-void BatchWriter::surveyed(LineRange lines, std::optional<Footprint> footprint) {
-  batches_.surveyed(lines.end, std::move(footprint));
+void BatchWriter::footprint_read(LineRange lines, std::optional<Footprint> footprint) {
+  batches_.footprint_read(lines.end, std::move(footprint));
 }
 
 void BatchWriter::control_read(std::string line) {
@@ -90,7 +90,7 @@ void BatchWriter::head_answered(Batch& head, const Answer& answer, Instant now) 
 
 void BatchWriter::best_effort_answered(Batch& batch, const Answer& answer) {
   if (answer.outcome == Outcome::written) {
-    batches_.set_state(batch, State::taken);
+    batches_.set_state(batch, State::stored);
     server_.request_size.written(batch.request_bytes, batch.answered_at - batch.sent_at);
     return batches_.merge_with_previous(batch.lines.end, limits());
   }
@@ -98,35 +98,35 @@ void BatchWriter::best_effort_answered(Batch& batch, const Answer& answer) {
   if (was_head && answer.status != 0 && answer.may_pass()) {
     back_off({Step::retry_later, answer}, batch.lines.end, batch.answered_at);
   } else if (was_head) {
-    head_turn_ = HeadTurn::due_with_care;
+    head_turn_ = HeadTurn::due_with_delivery;
   }
   release(batches_.remove(batch.lines.end).lines);
 }
 
-void BatchWriter::end_attempt(Batch& head, Ending ending) {
+void BatchWriter::end_attempt(Batch& head, AttemptResult result) {
   batches_.set_state(head, State::answered);
-  ending.settlement =
+  result.settlement =
       head.is_best_effort() ? Settlement{head.lines.end} : head.delivery->take_settlement(head.lines.end);
-  ending_ = std::move(ending);
+  attempt_result_ = std::move(result);
 }
 
 void BatchWriter::settled(Instant now) {
   Batch& head = batches_.oldest();
-  settled_end_ = ending_->settlement.end;
+  settled_end_ = attempt_result_->settlement.end;
   batches_.settle_before(head, settled_end_);
-  head.flawless = head.flawless && ending_->settlement.refusals.empty();
+  head.lost_no_line = head.lost_no_line && attempt_result_->settlement.refusals.empty();
   if (!head.lines.empty()) {
     schedule_.made_progress();
     return wait_for_retry(now);
   }
-  ending_.reset();
+  attempt_result_.reset();
   finish_oldest_batch();
   schedule_.batch_ended();
   stats_.state = batches_.empty() ? WriterState::idle : WriterState::sending;
 }
 
 void BatchWriter::load_failed(const Answer& failure, Instant now) {
-  if (loading_.lane != Lane::head) return lanes_.taken(loading_.lane, loading_.lines, now);
+  if (loading_.lane != Lane::head) return lanes_.loaded(loading_.lane, loading_.lines, now);
   head_turn_ = HeadTurn::not_due;
   back_off({Step::retry_later, failure}, loading_.lines.end, now);
 }
@@ -135,8 +135,8 @@ void BatchWriter::load_failed(const Answer& failure, Instant now) {
 void BatchWriter::settle_failed(const Answer& failure, Instant now) {
   Batch& head = batches_.oldest();
   head.start_afresh();
-  head.stored_earlier.merge(ending_->settlement.delivered_from(head.lines.first));
-  ending_ = {Step::retry_later, failure};
+  head.stored_earlier.merge(attempt_result_->settlement.delivered_from(head.lines.first));
+  attempt_result_ = {Step::retry_later, failure};
   wait_for_retry(now);
 }
 
@@ -145,21 +145,21 @@ void BatchWriter::wait_for_retry(Instant now) {
   batches_.set_state(head, State::waiting);
   head.text.reset();
   release(head.lines);
-  back_off(*std::exchange(ending_, std::nullopt), head.lines.end, now);
+  back_off(*std::exchange(attempt_result_, std::nullopt), head.lines.end, now);
 }
 
-void BatchWriter::back_off(const Ending& ending, LineNumber batch_end, Instant now) {
+void BatchWriter::back_off(const AttemptResult& result, LineNumber batch_end, Instant now) {
   if (purge_) return;  // There will be no retry, and those who wait will hear of the purge instead.
-  const bool misconfigured = ending.step == Step::misconfigured;
-  schedule_.attempt_failed(now, ending.failure.retry_after, ending.cost);
+  const bool misconfigured = result.step == Step::misconfigured;
+  schedule_.attempt_failed(now, result.failure.retry_after, result.cost);
   stats_.state = misconfigured ? WriterState::misconfigured : WriterState::retrying;
-  queued_actions_.emplace_back(action::ReportFailure{ending.failure, batch_end, misconfigured});
+  queued_actions_.emplace_back(action::ReportFailure{result.failure, batch_end, misconfigured});
 }
 
 void BatchWriter::finish_oldest_batch() {
   const Batch batch = batches_.remove(batches_.oldest().lines.end);
-  ++(batch.flawless ? stats_.total_writes : stats_.total_errors);
-  stats_.total_bytes += batch.flawless ? batch.total_bytes : 0;
+  ++(batch.lost_no_line ? stats_.total_writes : stats_.total_errors);
+  stats_.total_bytes += batch.lost_no_line ? batch.total_bytes : 0;
   stats_.batch_lines.add(static_cast<double>(batch.total_lines));
 }
 

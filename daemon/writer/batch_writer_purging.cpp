@@ -24,7 +24,7 @@ action::Any BatchWriter::next_while_purging() const {
 void BatchWriter::purged() {
   while (!batches_.empty()) {
     Batch& batch = batches_.oldest();
-    batch.flawless = batch.flawless && batch.stored_lines().size() == batch.lines.size();
+    batch.lost_no_line = batch.lost_no_line && batch.stored_lines().size() == batch.lines.size();
     finish_oldest_batch();
   }
   settled_end_ = std::exchange(purge_, std::nullopt)->end;

@@ -12,7 +12,7 @@ constexpr std::size_t max_known_points = 1'000'000;
 }  // namespace
 
 LineSet Batch::stored_lines() const {
-  if (state == State::taken) return LineSet(lines);
+  if (state == State::stored) return LineSet(lines);
   LineSet stored = stored_earlier;
   if (delivery) stored.merge(delivery->stored_lines());
   return stored.common_with(LineSet(lines));
@@ -57,14 +57,14 @@ void Batches::set_footprint(Batch& batch, Footprint footprint) {
 
 void Batches::count_in(const Batch& batch) {
   sums_.lines += batch.lines.size();
-  if (batch.state == Batch::State::taken) sums_.taken_lines += batch.lines.size();
+  if (batch.state == Batch::State::stored) sums_.stored_line_count += batch.lines.size();
   if (batch.state == Batch::State::ready) ready_.insert(batch.lines.end);
   if (batch.footprint) sums_.points += batch.footprint->points.size();
 }
 
 void Batches::count_out(const Batch& batch) {
   sums_.lines -= batch.lines.size();
-  if (batch.state == Batch::State::taken) sums_.taken_lines -= batch.lines.size();
+  if (batch.state == Batch::State::stored) sums_.stored_line_count -= batch.lines.size();
   if (batch.state == Batch::State::ready) ready_.erase(batch.lines.end);
   if (batch.footprint) sums_.points -= batch.footprint->points.size();
 }
@@ -110,7 +110,7 @@ void Batches::merge_with_previous(LineNumber end, const BatchLimits& limits) {
   batches_.erase(found);
 }
 
-std::vector<Batch*> Batches::exposed() {
+std::vector<Batch*> Batches::maybe_overwritten() {
   const Batch& first = oldest();
   std::vector<Batch*> found;
   for (auto& [end, later] : batches_) {
@@ -126,7 +126,7 @@ std::vector<Batch*> Batches::exposed() {
 std::optional<LineRange> Batches::compare_with_oldest() {
   const std::optional<Footprint>& first = oldest().footprint;
   std::vector<Batch*> comparable;
-  for (Batch* later : exposed()) {
+  for (Batch* later : maybe_overwritten()) {
     const std::optional<Footprint>& other = later->footprint;
     if (!first || (other && !first->is_enough_for(*other))) return oldest().lines;
     if (other && other->is_enough_for(*first)) {
@@ -145,12 +145,12 @@ bool Batches::has_room_for_points() const {
   return sums_.points < max_known_points;
 }
 
-void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
+void Batches::footprint_read(LineNumber end, std::optional<Footprint> footprint) {
   const auto found = batches_.find(end);
   if (found == batches_.end()) return;  // Its request has failed meanwhile.
   Batch& batch = found->second;
   if (!footprint) {
-    for (Batch* later : &batch == &oldest() ? exposed() : std::vector{&batch}) {
+    for (Batch* later : &batch == &oldest() ? maybe_overwritten() : std::vector{&batch}) {
       later->to_send = LinesToSend::all();
     }
   } else if (footprint->points.size() >= batch.lines.size()) {  // Else it has been merged meanwhile.
@@ -158,7 +158,7 @@ void Batches::surveyed(LineNumber end, std::optional<Footprint> footprint) {
   }
 }
 
-void Batches::distrust_all() {
+void Batches::send_all_again() {
   for (auto& [end, batch] : batches_) {
     if (batch.is_best_effort()) batch.to_send = LinesToSend::all();
   }
@@ -178,7 +178,7 @@ std::vector<SentAhead> Batches::sent_ahead() const {
 void Batches::restore(const SentAhead& sent) {
   add({.lines = sent.lines,
        .lane = Batch::Lane::fresh,
-       .state = Batch::State::taken,
+       .state = Batch::State::stored,
        .total_lines = sent.lines.size(),
        .total_bytes = sent.bytes,
        .footprint = Footprint::of_span(sent.span),

@@ -37,26 +37,26 @@ class Batches {
   LineNumber end() const { return empty() ? 0 : batches_.rbegin()->first; }
   std::uint64_t line_count() const { return sums_.lines; }
   // Of the batches that went as a best effort, and succeeded.
-  std::uint64_t taken_line_count() const { return sums_.taken_lines; }
+  std::uint64_t stored_line_count() const { return sums_.stored_line_count; }
   LineSet stored_lines() const;
 
   // A long backlog is overtaken by a small batch each second, and they must not pile up in memory.
   void merge_with_previous(LineNumber end, const BatchLimits& limits);
 
   // Finds what the oldest batch may have overwritten in the others. If that takes a footprint which is not
-  // known yet, it returns those lines instead, and must be called again after surveyed().
+  // known yet, it returns those lines instead, and must be called again after footprint_read().
   std::optional<LineRange> compare_with_oldest();
   // Nothing if the lines could not be read.
-  void surveyed(LineNumber end, std::optional<Footprint> footprint);
+  void footprint_read(LineNumber end, std::optional<Footprint> footprint);
   // Older lines that may have been stored are gone, so nobody can tell any more what they overwrote.
-  void distrust_all();
+  void send_all_again();
 
   std::vector<SentAhead> sent_ahead() const;
   void restore(const SentAhead& sent);
 
  private:
   // The later batches that the oldest may have overwritten.
-  std::vector<Batch*> exposed();
+  std::vector<Batch*> maybe_overwritten();
   bool has_room_for_points() const;
   void set_footprint(Batch& batch, Footprint footprint);
   void count_in(const Batch& batch);
@@ -65,7 +65,7 @@ class Batches {
   // A long backlog may be overtaken by thousands of batches, and these are needed at every event.
   struct Sums {
     std::uint64_t lines = 0;
-    std::uint64_t taken_lines = 0;
+    std::uint64_t stored_line_count = 0;
     std::size_t points = 0;
 
     bool operator==(const Sums&) const = default;

@@ -5,7 +5,7 @@
 namespace spillway {
 namespace {
 
-constexpr std::size_t next_to_nothing = 1_MiB;
+constexpr std::size_t guaranteed_bytes = 1_MiB;
 constexpr std::size_t smallest_spare = 64_KiB;
 
 }  // namespace
@@ -40,14 +40,14 @@ void BufferPool::await(Need need, Callback callback) {
   share.waiting.emplace_back(std::move(need), std::move(callback));
 }
 
-void BufferPool::rest() {
+void BufferPool::free_spares() {
   if (used_ > 0) return;
   spares_.clear();
   spare_bytes_ = 0;
 }
 
 bool BufferPool::has_room(const Share& share, const Need& need) const {
-  return used_ + need.most_bytes <= budget_ || share.bytes < next_to_nothing;
+  return used_ + need.most_bytes <= budget_ || share.bytes < guaranteed_bytes;
 }
 
 void BufferPool::charge(const std::string& connection, std::size_t before, std::size_t after) {

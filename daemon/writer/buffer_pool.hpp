@@ -49,7 +49,7 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   bool is_short() const { return waiting_ > 0; }
 
   // Frees the memory that is kept for reuse, unless others are at work.
-  void rest();
+  void free_spares();
 
  private:
   struct Share {

@@ -23,9 +23,9 @@ bool is_proportional(double gain, unsigned tried, unsigned level) {
 
 }  // namespace
 
-void Concurrency::written(unsigned crowd, Clock::duration took, std::size_t bytes) {
-  // One that joined a smaller or a larger crowd says nothing about this limit.
-  if (crowd != limit()) return;
+void Concurrency::written(unsigned in_flight_with_it, Clock::duration took, std::size_t bytes) {
+  // A request that was sent beside fewer or more others says nothing about this limit.
+  if (in_flight_with_it != limit()) return;
   round_.bytes += static_cast<double>(bytes);
   round_.time += std::max<Clock::duration>(took, 1us);
   if (++round_.requests < (limit() + 3) / 4) return;
@@ -87,7 +87,7 @@ void Concurrency::rest() {
 }
 
 void Concurrency::failed(Instant started, Instant now, unsigned in_flight) {
-  if (started < last_failure_) return;  // It was part of the same crowd.
+  if (started < last_failure_) return;  // It was already in flight when the last one failed.
   if (in_flight == 1) {
     *this = Concurrency(most_);  // The number of requests was not the cause, so what was learnt is moot.
   } else {

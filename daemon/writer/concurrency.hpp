@@ -16,8 +16,8 @@ class Concurrency {
   unsigned limit() const { return trial_.value_or(level_); }
   unsigned most() const { return most_; }
 
-  // A full request was taken while more lines waited. It made a crowd of that many when it was sent.
-  void written(unsigned crowd, Clock::duration took, std::size_t bytes);
+  // A full request succeeded while more lines waited. That many were in flight once it was sent.
+  void written(unsigned in_flight_with_it, Clock::duration took, std::size_t bytes);
   // `in_flight` includes the request that failed.
   void failed(Instant started, Instant now, unsigned in_flight);
 

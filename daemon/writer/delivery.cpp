@@ -7,7 +7,7 @@ namespace {
 
 using Step = Delivery::Step;
 
-constexpr unsigned strikes_to_reject = 3;
+constexpr unsigned controls_to_reject = 3;
 constexpr std::size_t max_control_bytes = 4_KiB;
 
 // Most 5xx answers pass, and those that come from a gateway nearly all do.
@@ -40,7 +40,7 @@ std::string_view Delivery::request(BatchLines& text) {
 
 // Any one of these may be bad itself, so they take turns. All but the first are sent again in their place.
 std::string_view Delivery::control(BatchLines& text) {
-  if (next_control_ % 3 == 0 && !server_->taken_line.empty()) return server_->taken_line;
+  if (next_control_ % 3 == 0 && !server_->good_line.empty()) return server_->good_line;
   if (next_control_ % 3 < 2) return {};
   const std::vector<LineNumber> lines = search_.unsent().numbers();
   constexpr std::size_t large_prime = 1'000'003;
@@ -74,10 +74,10 @@ Step Delivery::control_answered(const Answer& answer, BatchLines& text) {
   }
   passed_control_ = std::move(control);
   state_ = State::blaming;
-  ++strikes_;
+  ++controls_passed_;
   if (search_.part().size() == 1 && text[search_.part().front()] == passed_control_) {
     search_.written();
-    strikes_ = 0;
+    controls_passed_ = 0;
   }
   return Step::send;
 }
@@ -85,12 +85,12 @@ Step Delivery::control_answered(const Answer& answer, BatchLines& text) {
 Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
   switch (answer.outcome) {
     case Outcome::written:
-      remember_taken_line();
+      remember_good_line();
       search_.written();
       break;
     case Outcome::refused:
       // It may have stored a newer value for that line's point, which a control would then overwrite.
-      if (answer.complaint.rest_was_stored) server_->taken_line.clear();
+      if (answer.complaint.rest_was_stored) server_->good_line.clear();
       search_.refused(answer, text, server_->matcher);
       break;
     case Outcome::too_large:
@@ -117,7 +117,7 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
     case Outcome::misconfigured:
       return wait(answer);
   }
-  strikes_ = 0;
+  controls_passed_ = 0;
   return Step::send;
 }
 
@@ -131,14 +131,14 @@ Step Delivery::crashed(const Answer& answer, BatchLines& text) {
 
 Step Delivery::doubt(const Answer& answer, BatchLines& text) {
   const bool narrows = search_.may_narrow();
-  if (state_ == State::sending || (!narrows && strikes_ < strikes_to_reject)) {
+  if (state_ == State::sending || (!narrows && controls_passed_ < controls_to_reject)) {
     state_ = State::checking;
     return Step::send;
   }
   // Behind a balancer with one broken node, the part and the controls could take turns for ever.
-  if (!narrows && strikes_++ == strikes_to_reject) return Step::send;
+  if (!narrows && controls_passed_++ == controls_to_reject) return Step::send;
 
-  strikes_ = 0;
+  controls_passed_ = 0;
   const bool is_4xx = answer.outcome == Outcome::unexplained;
   const bool must_be_halved =
       !narrows && search_.part().size() > 1 &&
@@ -154,14 +154,14 @@ Step Delivery::doubt(const Answer& answer, BatchLines& text) {
 
 Step Delivery::wait(const Answer& answer) {
   state_ = State::sending;
-  strikes_ = 0;
+  controls_passed_ = 0;
   const bool is_set_up = answer.outcome == Outcome::misconfigured || answer.outcome == Outcome::unexplained;
   return is_set_up ? Step::misconfigured : Step::retry_later;
 }
 
-void Delivery::remember_taken_line() {
+void Delivery::remember_good_line() {
   const std::string_view line = last_line_of(body_);
-  server_->taken_line = line.size() <= max_control_bytes ? line : "";
+  server_->good_line = line.size() <= max_control_bytes ? line : "";
 }
 
 }  // namespace spillway

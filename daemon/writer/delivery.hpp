@@ -9,7 +9,7 @@ namespace spillway {
 struct ServerKnowledge {
   RequestSize request_size;
   Matcher matcher;
-  std::string taken_line;  // The newest line that it is known to have stored, or empty.
+  std::string good_line;  // The newest line that it is known to have stored, or empty.
 };
 
 // Gets one batch to the server: last answer in, next request out. It has no clock, lock or I/O, and keeps no
@@ -58,16 +58,16 @@ class Delivery {
   Step crashed(const Answer& answer, BatchLines& text);
   Step doubt(const Answer& answer, BatchLines& text);
   Step wait(const Answer& answer);
-  void remember_taken_line();
+  void remember_good_line();
 
   Search search_;
   ServerKnowledge* server_;
   State state_ = State::sending;
   std::string_view body_;  // Of the part under way.
   std::string control_;
-  std::string passed_control_;  // The last that got through.
-  unsigned crashes_ = 0;        // Since the batch began.
-  unsigned strikes_ = 0;        // Controls that got through in a row, while this part did not.
+  std::string passed_control_;    // The last that got through.
+  unsigned crashes_ = 0;          // Since the batch began.
+  unsigned controls_passed_ = 0;  // Controls that got through in a row, while this part did not.
   unsigned next_control_ = 0;
 };
 

@@ -35,17 +35,17 @@ class FreshLane {
     const auto most = std::min(static_cast<std::uint64_t>(rate_ * 2) + 1, unclaimed.size());
     return {std::clamp(next_, unclaimed.end - most, unclaimed.end), unclaimed.end};
   }
-  Instant last_taken() const { return last_taken_; }
-  void taken(LineNumber end, Instant now) {
+  Instant last_loaded() const { return last_loaded_; }
+  void loaded(LineNumber end, Instant now) {
     next_ = end;
-    last_taken_ = now;
+    last_loaded_ = now;
   }
 
  private:
   double rate_ = 0;
   bool is_open_ = false;
   LineNumber next_ = 0;
-  Instant last_taken_ = Instant::min();
+  Instant last_loaded_ = Instant::min();
 };
 
 }  // namespace spillway

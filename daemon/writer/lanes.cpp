@@ -6,7 +6,7 @@ namespace {
 using Lane = Batch::Lane;
 
 // Fresh lines wait this long for their turn, and then go beside the others.
-constexpr Millis fresh_patience = 3s;
+constexpr Millis longest_fresh_wait = 3s;
 // How far requests may run ahead of a head that is stuck, in batches for each request at a time.
 constexpr std::size_t max_lead = 4;
 
@@ -27,7 +27,7 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose(const View& view, Head he
   const bool has_room = in_flight_ < concurrency_.limit();
   const bool may_send_ahead = concurrency_.most() > 1 && (head != Head::failing || link_is_slow_);
   // The two take turns, so that the backlog drains however many lines come.
-  const bool is_heads_turn = head == Head::due && last_taken_ == Lane::fresh;
+  const bool is_heads_turn = head == Head::due && last_loaded_ == Lane::fresh;
 
   Wait wait;
   if (may_send_ahead && !is_heads_turn) {
@@ -47,7 +47,7 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose_fresh(const View& view) {
   const LineNumber tail = view.backlog.tail;
   // What one request can carry is no backlog, however slow the server is.
   const bool is_behind = fresh_.is_open() || link_is_slow_ || unclaimed_lines(view) >= view.full_batch_lines;
-  if (!is_behind || !fresh_.update(view.backlog.lines - view.batches.taken_line_count())) return Wait{};
+  if (!is_behind || !fresh_.update(view.backlog.lines - view.batches.stored_line_count())) return Wait{};
 
   const LineRange lines = fresh_.lines({std::max(view.batches.end(), view.backlog.head + 1), tail});
   if (lines.empty()) return Wait{.tail = tail + 1};
@@ -57,8 +57,8 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose_fresh(const View& view) {
     return Wait{};
   }
 
-  Instant due = is_full ? view.now : fresh_.last_taken() + fresh_interval_;
-  if (in_flight_ >= limit) due = std::max(due, others_sent_at_ + fresh_patience);
+  Instant due = is_full ? view.now : fresh_.last_loaded() + fresh_interval_;
+  if (in_flight_ >= limit) due = std::max(due, others_sent_at_ + longest_fresh_wait);
   if (due <= view.now) return Choice{Lane::fresh, lines};
   return Wait{due, is_full ? Wait().tail : lines.first + view.full_batch_lines};
 }
@@ -74,14 +74,14 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose_backlog(const View& view)
   return Choice{Lane::backlog, gap};
 }
 
-void Lanes::taken(Lane lane, LineRange lines, Instant now) {
-  last_taken_ = lane;
-  if (lane == Lane::fresh) fresh_.taken(lines.end, now);
+void Lanes::loaded(Lane lane, LineRange lines, Instant now) {
+  last_loaded_ = lane;
+  if (lane == Lane::fresh) fresh_.loaded(lines.end, now);
   if (lane == Lane::backlog) backlog_next_ = lines.end;
 }
 
 void Lanes::sent(Batch& batch, Instant now) {
-  batch.crowd = ++in_flight_;
+  batch.in_flight_when_sent = ++in_flight_;
   if (in_flight_ >= concurrency_.limit()) last_full_at_ = now;
   if (batch.lane == Lane::fresh) {
     ++fresh_in_flight_;
@@ -98,7 +98,8 @@ void Lanes::uploading(double lines_per_second) {
 
 void Lanes::answered(const Batch& batch, Outcome outcome, std::uint64_t lines, const View& view) {
   // Its companions may have been answered just before it.
-  const unsigned crowd = std::max(in_flight_--, last_full_at_ >= batch.sent_at ? concurrency_.limit() : 1);
+  const unsigned in_flight_with_it =
+      std::max(in_flight_--, last_full_at_ >= batch.sent_at ? concurrency_.limit() : 1);
   if (batch.lane == Lane::fresh) {
     --fresh_in_flight_;
   } else {
@@ -106,18 +107,18 @@ void Lanes::answered(const Batch& batch, Outcome outcome, std::uint64_t lines, c
   }
 
   const std::chrono::duration<double> took = std::max<Clock::duration>(view.now - batch.sent_at, 1us);
-  const bool server_took_it = outcome == Outcome::written || outcome == Outcome::refused;
+  const bool was_processed = outcome == Outcome::written || outcome == Outcome::refused;
   const bool is_full = lines >= view.full_batch_lines / 2;
-  if (server_took_it && is_full) {
+  if (was_processed && is_full) {
     fresh_.measured(concurrency_.limit() * static_cast<double>(lines) / took.count());
   }
-  if (!server_took_it && in_flight_ == 0) fresh_.server_failed(view.backlog.tail);
+  if (!was_processed && in_flight_ == 0) fresh_.server_failed(view.backlog.tail);
 
   if (outcome != Outcome::written) {
-    concurrency_.failed(batch.sent_at, view.now, crowd);
+    concurrency_.failed(batch.sent_at, view.now, in_flight_with_it);
     if (outcome == Outcome::overloaded) backlog_next_ = std::min(backlog_next_, batch.lines.first);
   } else if (is_full && unclaimed_lines(view) >= view.full_batch_lines) {
-    concurrency_.written(batch.crowd, view.now - batch.sent_at, batch.request_bytes);
+    concurrency_.written(batch.in_flight_when_sent, view.now - batch.sent_at, batch.request_bytes);
   }
 }
 

@@ -39,7 +39,7 @@ class Lanes {
 
   std::variant<Choice, Wait> choose(const View& view, Head head);
   // The lines of a choice, as far as they have been read.
-  void taken(Batch::Lane lane, LineRange lines, Instant now);
+  void loaded(Batch::Lane lane, LineRange lines, Instant now);
 
   unsigned in_flight() const { return in_flight_; }
   bool is_sending_ahead() const { return concurrency_.limit() > 1 || fresh_.is_open(); }
@@ -56,7 +56,7 @@ class Lanes {
   FreshLane fresh_;
   Millis fresh_interval_{};
   LineNumber backlog_next_ = 0;  // The lines before this that have no batch are left to the head.
-  Batch::Lane last_taken_ = Batch::Lane::head;
+  Batch::Lane last_loaded_ = Batch::Lane::head;
   unsigned in_flight_ = 0;
   unsigned fresh_in_flight_ = 0;
   Instant last_full_at_;       // When as many requests were in flight as may be.

@@ -13,7 +13,7 @@ namespace spillway {
 //
 //   the words name lines for certain       reject those, and send the rest again
 //   the server's number covers the part    reject it
-//   the words point to suspects            send the rest. If that is taken, and the server's number covers
+//   the words point to suspects            send the rest. If that is stored, and the server's number covers
 //                                          the suspects, reject them; otherwise send them by themselves
 //   the rest was stored                    halve if few are refused; otherwise go by the server's number
 //   nothing was stored                     halve within the budget; reject what is left over
@@ -60,7 +60,7 @@ class Search {
   struct Suspects {
     Refusal refusal;
     std::size_t cause = 0;     // Its index in Cause.
-    std::uint64_t proven = 0;  // At least this many are refused, if the rest is taken.
+    std::uint64_t proven = 0;  // At least this many are refused, if the rest is stored.
   };
 
   bool is_repeating() const { return parts_.back().origin == Part::Origin::repeat; }

@@ -10,9 +10,9 @@
 namespace spillway {
 namespace {
 
-constexpr Millis rest_after = 2s;
+constexpr Millis idle_after = 2s;
 // How long a purge waits for the answers to requests in flight.
-constexpr Millis purge_patience = 2s;
+constexpr Millis longest_purge_wait = 2s;
 
 void keep_dead_letters(const action::Settle& settle, const Sender::Dependencies& with,
                        std::uint64_t max_bytes) {
@@ -74,7 +74,8 @@ void Sender::purge(PurgeCallback callback) {
     if (self.finished_) return callback({.problem = "spillway is stopping"});
     if (self.writer_.is_purging()) return callback({.problem = "another purge is under way"});
     self.on_purged_ = callback;
-    self.writer_.begin_purge(self.with_.queue->backlog().tail, self.with_.clocks.steady() + purge_patience);
+    self.writer_.begin_purge(self.with_.queue->backlog().tail,
+                             self.with_.clocks.steady() + longest_purge_wait);
     self.wake_at(self.writer_.cutoff());
   });
 }
@@ -159,16 +160,17 @@ bool Sender::perform(const action::Load& load) {
   return true;
 }
 
-bool Sender::perform(const action::Survey& survey) {
+bool Sender::perform(const action::ReadFootprint& request) {
   const auto result = std::make_shared<std::optional<Footprint>>();
   const auto read = [=, this] {
     Footprint footprint;
-    if (!with_.queue->scan(survey.lines, [&](std::string_view lines) { footprint.add(lines); })) return;
+    if (!with_.queue->scan(request.lines, [&](std::string_view lines) { footprint.add(lines); })) return;
     footprint.sort();
     *result = std::move(footprint);
   };
-  on_worker(with_.spool_worker, read,
-            [=, this](const Answer* /*failure*/) { writer_.surveyed(survey.lines, std::move(*result)); });
+  on_worker(with_.spool_worker, read, [=, this](const Answer* /*failure*/) {
+    writer_.footprint_read(request.lines, std::move(*result));
+  });
   return true;
 }
 
@@ -261,7 +263,7 @@ bool Sender::perform(const action::ReportFailure& report) {
 }
 
 bool Sender::perform(const action::Wait& wait) {
-  wake_at(std::min(wait.time, rest_at_));
+  wake_at(std::min(wait.time, idle_at_));
   return !with_.queue->signal_at(wait.tail);
 }
 
@@ -282,7 +284,7 @@ void Sender::on_worker(Executor& worker, std::function<void()> work,
   };
   assert(!awaits_worker_);
   awaits_worker_ = true;
-  rest_at_ = with_.clocks.steady() + rest_after;
+  idle_at_ = with_.clocks.steady() + idle_after;
   // The worker hands all of the job back, so that buffers and this object end on the loop.
   worker.post([job = std::make_shared<Job>(shared_from_this(), std::move(work), std::move(done))]() mutable {
     try {
@@ -322,9 +324,9 @@ void Sender::alarm_rang() {
   } else {
     for (const auto& [batch, cancel] : requests_) cancel();
   }
-  if (now < rest_at_) return wake_at(rest_at_);
-  rest_at_ = Instant::max();
-  with_.buffers->rest();
+  if (now < idle_at_) return wake_at(idle_at_);
+  idle_at_ = Instant::max();
+  with_.buffers->free_spares();
   if (!requests_.empty()) with_.queue->note_stall();
   if (finished_ || with_.queue->backlog().lines > 0) return;
   on_return_.reset();

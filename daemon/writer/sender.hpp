@@ -60,7 +60,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   // Each returns whether to ask for another action.
   bool perform(const action::GetBuffer& need);
   bool perform(const action::Load& load);
-  bool perform(const action::Survey& survey);
+  bool perform(const action::ReadFootprint& request);
   bool perform(const action::ReadControl& control);
   bool perform(const action::Settle& settle);
   bool perform(const action::Discard& discard);
@@ -87,7 +87,7 @@ class Sender : public std::enable_shared_from_this<Sender> {
   bool awaits_buffer_ = false;
   bool awaits_worker_ = false;
   Instant alarm_ = Instant::max();
-  Instant rest_at_ = Instant::max();
+  Instant idle_at_ = Instant::max();
   PurgeCallback on_purged_;
   Throttle complaints_;
   std::optional<WriterState> complained_of_;

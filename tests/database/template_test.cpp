@@ -22,9 +22,9 @@ TEST_CASE("which template databases hold a place") {
   const Instant now = Instant() + 1h;
   Usage usage{.opened = now - 1min, .last_named = now - Usage::grace};
   DatabaseStats stats;
-  Standing expected = Standing::holds_a_place;
+  PlaceUse expected = PlaceUse::holds_a_place;
   SUBCASE("empty and idle") {
-    expected = Standing::can_be_closed;
+    expected = PlaceUse::can_be_closed;
   }
   SUBCASE("empty, but just named") {
     usage.last_named = now - 1s;
@@ -42,7 +42,7 @@ TEST_CASE("which template databases hold a place") {
     SUBCASE("that are invalid") {
       stats.dead_letters_invalid = 1;
     }
-    expected = Standing::keeps_lines;
+    expected = PlaceUse::keeps_lines;
   }
   SUBCASE("with lines") {
     stats.lines_pending = 1;
@@ -52,7 +52,7 @@ TEST_CASE("which template databases hold a place") {
     SUBCASE("misconfigured, and still written to") {
       stats.state = WriterState::misconfigured;
       usage.last_named = now;
-      expected = Standing::keeps_lines;
+      expected = PlaceUse::keeps_lines;
     }
     SUBCASE("misconfigured, and large in memory") {
       stats.state = WriterState::misconfigured;
@@ -61,10 +61,10 @@ TEST_CASE("which template databases hold a place") {
     }
     SUBCASE("from an earlier run, and not yet tried") {
       usage.last_named.reset();
-      expected = Standing::keeps_lines;
+      expected = PlaceUse::keeps_lines;
     }
   }
-  CHECK(standing_of(usage, stats, now) == expected);
+  CHECK(place_use_of(usage, stats, now) == expected);
 }
 
 }  // namespace

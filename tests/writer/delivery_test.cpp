@@ -364,7 +364,7 @@ TEST_CASE_FIXTURE(Picky, "a 500 that says too large rejects a line only if other
 TEST_CASE_FIXTURE(Picky, "a control that has gone bad does not block the queue") {
   refusal = unexplained;
   add(100, [](std::size_t number) { return number == 0 || number == 99; });
-  knowledge.taken_line = "m bad=1 0\n";
+  knowledge.good_line = "m bad=1 0\n";
   CHECK(deliver(10) == Step::done);
   check_that_only_bad_lines_are_dead();
 }
