@@ -41,7 +41,8 @@ void RegistryPlan::rename_spools() {
   }
 }
 
-// If both have lines, each keeps its name, and the one that is not configured shows as unclaimed.
+// Frees a name for the spool `for_spool`, and returns whether it could. If the spool that has the name holds
+// lines, both keep their names, and the one that is not configured shows as unclaimed.
 bool RegistryPlan::vacate(const std::string& name, const std::string& for_spool) {
   const auto occupant = spools_.find(name);
   if (occupant == spools_.end()) return true;

@@ -29,8 +29,8 @@ std::vector<DatabaseSpec> replicas_from_template(std::span<const DatabaseConfig>
 // Whether a database that the template makes may send the lines that were spooled for `previous`.
 bool may_inherit(const DatabaseSpec& heir, const SpoolOwner& previous);
 
-// What a template database means for max_databases.
-// In this order, the first that holds for any replica holds for all.
+// Whether a template database takes one of the places that max_databases allows. Replicas share a place, so
+// the earliest of these that applies to any of them applies to all.
 enum class PlaceUse {
   holds_a_place,
   keeps_lines,  // It stays open for the sake of its lines, but holds no place.

@@ -122,8 +122,8 @@ class Queue {
   // The callback hears, under the lock, what became of the lines that wait now.
   void await_flush(Waiters::Callback callback);
   void attempt_failed(LineNumber batch_end, const std::string& message);
-  // The server has been silent for so long that senders should no longer wait for it, if a replica allows
-  // that.
+  // The server has been silent for too long. From now on, lines that another replica has stored may be
+  // dropped rather than make senders wait.
   void note_stall();
 
   // ---- For the packer.
@@ -187,7 +187,7 @@ class Queue {
   Account account_;
   LineClock line_clock_;
   Waiters waiters_;
-  Fate unreported_loss_;  // Of the lines that were the last to leave, until a flush has heard of it.
+  Fate unreported_loss_;  // If the last lines to leave were lost, the next flush is told so.
   QueueStats stats_;
   Instant disk_failed_at_;
   LineNumber batch_end_ = 0;

@@ -15,7 +15,7 @@ SegmentLog::SegmentLog(std::unique_ptr<Storage> storage) : storage_(std::move(st
     // The last run may have been killed before it synced.
     if (!segment.packed) unsynced_segments_.insert(segment.first);
   }
-  // Claims the position's block while there is room. A full disk must not stop the start.
+  // Creates the position's file while the disk has room for it. If it has none, the start still goes on.
   try_to([&] { store_position(); });
   for (const std::string& name : recovered.spent_files) storage_->remove(name);
 }

@@ -129,7 +129,8 @@ SpoolOwner StateDirectory::owner_of(std::string_view database) const {
   return owner;
 }
 
-// The marker never stands without the record, where it would let any template have the spool.
+// The template's marker is written last and removed first. Without the owner's record beside it, it would let
+// a template with any connection have the spool.
 void StateDirectory::set_owner(std::string_view database, const SpoolOwner& owner) const {
   const auto storage = disk_storage(spool_of(database));
   if (!owner.template_policy) write_line_file(*storage, template_marker, std::nullopt);
@@ -151,7 +152,7 @@ std::string StateDirectory::set_aside(const Directories& files, std::string_view
     name =
         fmt::format("{}.unclaimed-{}", shorten(database, 64), number);  // It must fit in a path when escaped.
   }
-  // Or the template would take the new name for that of a database upstream.
+  // With these markers, the template would claim the spool and send it to a database of the new name.
   fs::remove(spool_of(database) / template_marker);
   fs::remove(spool_of(database) / replica_marker);
   move(files, name);

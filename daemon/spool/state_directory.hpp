@@ -13,8 +13,8 @@ namespace spillway {
 struct SpoolOwner {
   std::optional<std::string> connection;  // Not set if there is no record.
   std::string upstream_database;
-  std::optional<std::string>
-      template_policy;  // Set, though perhaps empty, if the template made the database.
+  // The retention policy, which may be empty. Not set unless the template made the database.
+  std::optional<std::string> template_policy;
   std::optional<std::string> replica_of;
 
   bool operator==(const SpoolOwner&) const = default;

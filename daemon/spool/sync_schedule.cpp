@@ -51,7 +51,8 @@ std::optional<Instant> SyncSchedule::due(Millis interval) const {
   }
   if (!arrivals_.empty()) {
     at_the_latest(arrivals_.front().time + interval);
-    // A sync now leaves nothing waiting on the disk. Otherwise each could find the next line of a trickle.
+    // Sync while nothing waits. A later sync could catch the next line of a trickle as waiting, which would
+    // call for yet another sync, and so on.
     if (is_caught_up(position_)) at_the_latest(synced_at_ + interval / 2);
   }
   return earliest;

@@ -48,7 +48,7 @@ std::optional<action::Any> BatchWriter::next_request(const Situation& situation)
     batch->to_send = LinesToSend::none();
     server_.good_line.clear();  // As a control, it could overwrite a newer value in this batch.
   } else {
-    if (batches_.end() > batch->lines.end) server_.good_line.clear();
+    if (batches_.end() > batch->lines.end) server_.good_line.clear();  // The same, for later batches.
     post.body = batch->delivery->request(*batch->text);
     if (post.body.empty()) {
       if (situation.worker_is_busy) return std::nullopt;

@@ -56,7 +56,7 @@ class BatchWriter {
 
   WriterStats stats() const;
   std::vector<SentAhead> sent_ahead() const { return batches_.sent_ahead(); }
-  // Before anything else. The queue must hold the lines.
+  // Takes over a batch that the last run sent ahead. Call it before anything else, with the lines held.
   void restore(const SentAhead& sent, const Queue::Backlog& backlog);
 
  private:
@@ -125,7 +125,8 @@ class BatchWriter {
   std::vector<action::Any> queued_actions_;  // Releases and reports that are yet to be handed out.
 
   LineNumber settled_end_ = 0;
-  // The server may have stored lines that are no longer held. If they expire, they cannot be compared.
+  // Lines whose request failed are released, and may then expire. The server may have stored them all the
+  // same, over newer values that were sent ahead. Once they are gone nobody can tell which, so all go again.
   bool unheld_lines_were_sent_ = false;
 };
 

@@ -29,7 +29,8 @@ void BatchWriter::loaded(std::shared_ptr<BatchLines> text, std::optional<Footpri
   batch.state = State::ready;
   batch.text = std::move(text);
 
-  // A request that keeps its text until the answer would make others wait for memory.
+  // A Delivery keeps the text until the answer has come. When other databases wait for memory, the head
+  // therefore tries a best effort first.
   const bool needs_delivery =
       is_head && (is_retry || turn == HeadTurn::due_with_delivery || !situation.memory_is_short);
   if (needs_delivery && !batch.delivery) batch.delivery.emplace(batch.to_send.among(*batch.text), server_);

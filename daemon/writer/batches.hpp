@@ -14,10 +14,11 @@ struct SentAhead {
   TimeSpan span;
 };
 
-// The batches of one queue that are under way, in order, with gaps for the lines that none has yet. It keeps
-// the rule of order: a server may store requests that overlap in time in any order, so before the oldest
-// batch is settled, each later one that was not sent strictly after it learns which of their points are the
-// same.
+// The batches of one queue that are under way, in order, with gaps for the lines that none has yet.
+//
+// A server may store requests that are in flight together in any order, so an older line may overwrite a
+// newer one of the same point. Before the oldest batch is settled, it is therefore compared with each later
+// batch that was sent before its answer came. The later batch then sends the points that they share again.
 class Batches {
  public:
   bool empty() const { return batches_.empty(); }

@@ -10,7 +10,7 @@
 
 namespace spillway {
 
-// The memory for the text of all batches, within one budget. A connection that holds next to nothing may
+// The memory for the text of all batches, within one budget. A connection that holds less than 1 MiB may
 // always have one more buffer, so a server that hangs cannot hold up the others. For the sender loop.
 class BufferPool : public std::enable_shared_from_this<BufferPool> {
  public:

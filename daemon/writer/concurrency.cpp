@@ -7,8 +7,8 @@
 namespace spillway {
 namespace {
 
-// Faster requests leave the writer no time to wait in, and slower ones already fill their link or their
-// server.
+// More requests help only while the writer spends its time waiting for answers. With faster answers it hardly
+// waits, and with slower ones the link or the server is already saturated.
 constexpr Millis shortest_useful_latency = 20ms;
 constexpr Millis longest_useful_latency = 3s;
 // No database takes more than this for long, and sending ahead is not free.
@@ -65,7 +65,7 @@ void Concurrency::judge_trial(double throughput) {
 void Concurrency::start_trial(std::chrono::duration<double> latency, double bytes_per_second_each) {
   const bool more_may_help = latency >= shortest_useful_latency && latency <= longest_useful_latency &&
                              bytes_per_second_each < ample_bytes_per_second;
-  // A long stride can swamp a server, which is worth risking only where each round takes long.
+  // A large increase can swamp a server. That is worth the risk only where small ones would take too long.
   const double growth = latency < 500ms ? std::min(growth_, 2.0) : growth_;
   const auto grown = std::max(static_cast<unsigned>(std::lround(level_ * growth)), level_ + 1);
   const unsigned higher = std::min({grown, (level_ + ceiling_) / 2, most_});

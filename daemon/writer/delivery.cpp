@@ -10,7 +10,8 @@ using Step = Delivery::Step;
 constexpr unsigned controls_to_reject = 3;
 constexpr std::size_t max_control_bytes = 4_KiB;
 
-// Most 5xx answers pass, and those that come from a gateway nearly all do.
+// Most 5xx answers stop by themselves. That is even more likely if they come from a gateway, as 502 and 504
+// do.
 unsigned crashes_before_doubt(const Answer& answer) {
   return answer.status == 500 ? 3 : 8;
 }
@@ -38,7 +39,9 @@ std::string_view Delivery::request(BatchLines& text) {
   return body_;
 }
 
-// Any one of these may be bad itself, so they take turns. All but the first are sent again in their place.
+// Three kinds of line take turns as the control, because any one of them may be bad itself: a line that the
+// server has stored, the newest line that waits, and a line from somewhere in this batch. The last two stay
+// pending, and are sent again when their turn comes.
 std::string_view Delivery::control(BatchLines& text) {
   if (next_control_ % 3 == 0 && !server_->good_line.empty()) return server_->good_line;
   if (next_control_ % 3 < 2) return {};
@@ -108,7 +111,7 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
       return doubt(answer, text);
     case Outcome::overloaded:
       server_->request_size.overloaded(body_.size());
-      // If it cannot be the size that makes the server hang up, it may be a line.
+      // If the server hangs up even on a small request, the cause may be a line rather than the size.
       if (answer.status == 0 && (body_.size() <= RequestSize::small || search_.part().size() == 1)) {
         return crashed(answer, text);
       }
@@ -121,7 +124,8 @@ Step Delivery::part_answered(const Answer& answer, BatchLines& text) {
   return Step::send;
 }
 
-// The first control takes the place of a retry, so that a server that is down gets no more requests for it.
+// The first control is sent after the retry delay and instead of the retry. So a server that is down still
+// gets only one request for each delay.
 Step Delivery::crashed(const Answer& answer, BatchLines& text) {
   if (state_ == State::blaming) return doubt(answer, text);
   const Step step = wait(answer);
@@ -135,7 +139,8 @@ Step Delivery::doubt(const Answer& answer, BatchLines& text) {
     state_ = State::checking;
     return Step::send;
   }
-  // Behind a balancer with one broken node, the part and the controls could take turns for ever.
+  // Behind a balancer with one broken node of two, the controls could always reach the good node and the
+  // part the broken one. Sending the part twice in a row breaks that rhythm.
   if (!narrows && controls_passed_++ == controls_to_reject) return Step::send;
 
   controls_passed_ = 0;
@@ -147,7 +152,8 @@ Step Delivery::doubt(const Answer& answer, BatchLines& text) {
     search_.refused(answer, text, server_->matcher);
     return Step::send;
   }
-  // The budget is spent, but only single lines are rejected for a 5xx, and never one that was stored.
+  // The search has spent its budget, but the part cannot be rejected whole: a 5xx rejects only single lines,
+  // and a line that got through as a control is stored.
   search_.narrow_to(search_.part().size() / 2);
   return is_4xx ? Step::send : wait(answer);
 }

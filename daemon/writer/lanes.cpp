@@ -7,7 +7,7 @@ using Lane = Batch::Lane;
 
 // Fresh lines wait this long for their turn, and then go beside the others.
 constexpr Millis longest_fresh_wait = 3s;
-// How far requests may run ahead of a head that is stuck, in batches for each request at a time.
+// While the head is stuck, this many batches may be sent ahead of it for each request that may be in flight.
 constexpr std::size_t max_lead = 4;
 
 std::uint64_t unclaimed_lines(const Lanes::View& view) {
@@ -26,7 +26,7 @@ std::variant<Lanes::Choice, Lanes::Wait> Lanes::choose(const View& view, Head he
   if (view.backlog.lines == 0) fresh_.close();
   const bool has_room = in_flight_ < concurrency_.limit();
   const bool may_send_ahead = concurrency_.most() > 1 && (head != Head::failing || link_is_slow_);
-  // The two take turns, so that the backlog drains however many lines come.
+  // The head and the fresh lines take turns, so that the backlog drains however many lines come.
   const bool is_heads_turn = head == Head::due && last_loaded_ == Lane::fresh;
 
   Wait wait;
@@ -97,7 +97,7 @@ void Lanes::uploading(double lines_per_second) {
 }
 
 void Lanes::answered(const Batch& batch, Outcome outcome, std::uint64_t lines, const View& view) {
-  // Its companions may have been answered just before it.
+  // The requests that were in flight beside it may have been answered a moment earlier, and still count.
   const unsigned in_flight_with_it =
       std::max(in_flight_--, last_full_at_ >= batch.sent_at ? concurrency_.limit() : 1);
   if (batch.lane == Lane::fresh) {

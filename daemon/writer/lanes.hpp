@@ -38,7 +38,7 @@ class Lanes {
   void configure(const DatabaseConfig& config);
 
   std::variant<Choice, Wait> choose(const View& view, Head head);
-  // The lines of a choice, as far as they have been read.
+  // These lines of a choice have been read from the queue.
   void loaded(Batch::Lane lane, LineRange lines, Instant now);
 
   unsigned in_flight() const { return in_flight_; }
@@ -59,8 +59,8 @@ class Lanes {
   Batch::Lane last_loaded_ = Batch::Lane::head;
   unsigned in_flight_ = 0;
   unsigned fresh_in_flight_ = 0;
-  Instant last_full_at_;       // When as many requests were in flight as may be.
-  Instant others_sent_at_;     // The last request that was not fresh.
+  Instant last_full_at_;       // When the limit of requests in flight was last reached.
+  Instant others_sent_at_;     // When the head or the backlog last sent a request.
   bool link_is_slow_ = false;  // The server is taking a body, but slowly.
 };
 

@@ -19,7 +19,7 @@ class RequestSize {
 
   void too_large(std::size_t bytes) { limit_ = std::max<std::size_t>(bytes / 2, 1); }
 
-  // Once or twice is chance.
+  // One or two such answers may be chance, so it takes three in a row to halve the size.
   void overloaded(std::size_t bytes) {
     if (++overloads_in_a_row_ >= 3 && bytes > small) limit_ = bytes / 2;
   }

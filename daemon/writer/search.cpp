@@ -100,7 +100,7 @@ void Search::reject_matches(const Answer& answer, const Match& match) {
   earn(parts_.back().lines.take_at(match.positions).size());
 
   if (part().empty()) return finish_part();
-  // A server that names one line at a time would else be sent the whole rest for each.
+  // If the server names only one line in each answer, halving saves sending the whole rest for every line.
   if (++parts_.back().rounds > 2 && match.positions.size() == 1) narrow_to(part().size() / 2);
 }
 
@@ -113,7 +113,7 @@ void Search::set_aside(const Answer& answer, const Match& match) {
   ++parts_.back().rounds;
 }
 
-// Nothing can be concluded about them, so they become the part after this one.
+// The suspects could not be proven bad, so they are sent by themselves, right after the present part.
 void Search::queue_suspects() {
   if (!suspects_) return;
   Part part{std::move(suspects_->refusal.lines), Part::Origin::suspects, parts_.back().rounds};

@@ -9,7 +9,8 @@ namespace spillway {
 // Tells the refused lines of a batch from the others, in as few requests as it can. It holds the parts that
 // are still to be sent, and the verdicts so far. It has no clock, lock or I/O.
 //
-// A refused part is dealt with in the first of these ways that applies:
+// The *words* are the text of the server's refusal, and its *number* is the count of refused lines in that
+// text, as in "dropped=40". A refused part is dealt with in the first of these ways that applies:
 //
 //   the words name lines for certain       reject those, and send the rest again
 //   the server's number covers the part    reject it
@@ -47,8 +48,8 @@ class Search {
     enum class Origin {
       in_order,  // Every later line that it could overwrite is sent after it.
       suspects,
-      shard,   // The server's number for it is all that can be had.
-      repeat,  // Only puts the newest values back on top; its lines have their verdicts.
+      shard,   // Its lines go to one shard, so the server's number covers them all.
+      repeat,  // Its lines have their verdicts, and go once more so that the newest values win.
     };
 
     LineSet lines;
@@ -83,8 +84,8 @@ class Search {
   std::optional<Suspects> suspects_;
   std::vector<Refusal> refusals_;
   std::int64_t budget_ = full_budget;
-  // If not 0, an older value may be on top of a newer one, and the search ends by sending this many copies of
-  // the lines that were not rejected.
+  // If not 0, an older value may have overwritten a newer one, and the search ends by sending this many
+  // copies of the lines that were not rejected.
   int copies_ = 0;
 };
 

@@ -29,7 +29,8 @@ void keep_dead_letters(const action::Settle& settle, const Sender::Dependencies&
   try {
     with.dead_letters->add(letters, with.clocks.wall(), max_bytes);
   } catch (const std::system_error& error) {
-    // Once the spool is stuck too, only delivering can make room, and refused lines must not prevent that.
+    // If the spool is full as well, only delivering can make room. The letters are then given up, so that
+    // they do not hold up the lines behind them.
     if (!with.queue->stats().spool_full) throw;
     with.dead_letters->count_evicted(letters.size(), error.what());
   }
@@ -330,7 +331,7 @@ void Sender::alarm_rang() {
   if (!requests_.empty()) with_.queue->note_stall();
   if (finished_ || with_.queue->backlog().lines > 0) return;
   on_return_.reset();
-  // Less than this is not worth a new file for each line of a trickle.
+  // A smaller segment stays open, or a trickle would make a new file for every line.
   with_.spool_worker.post([queue = with_.queue] { queue->log().trim(256_KiB); });
 }
 

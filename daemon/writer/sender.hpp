@@ -82,12 +82,12 @@ class Sender : public std::enable_shared_from_this<Sender> {
   // The loop's own.
   std::shared_ptr<Upstream> server_;
   std::map<LineNumber, Upstream::Cancel> requests_;
-  std::shared_ptr<std::function<void()>> on_return_;  // Of the latest request.
+  std::shared_ptr<std::function<void()>> on_return_;  // See Upload. It belongs to the latest request.
   std::shared_ptr<BufferPool::Buffer> buffer_;
   bool awaits_buffer_ = false;
   bool awaits_worker_ = false;
   Instant alarm_ = Instant::max();
-  Instant idle_at_ = Instant::max();
+  Instant idle_at_ = Instant::max();  // If no job has started by then, spare buffers and files are freed.
   PurgeCallback on_purged_;
   Throttle complaints_;
   std::optional<WriterState> complained_of_;
