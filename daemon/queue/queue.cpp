@@ -5,7 +5,6 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
-#include "queue/capacity.hpp"
 #include "queue/clock_steps_file.hpp"
 
 namespace spillway {
@@ -39,7 +38,7 @@ void Queue::configure(const DatabaseConfig& config) {
   Lock lock(mutex_);
   spool_ = config.spool;
   flush_ = config.flush;
-  capacity_ = spool_capacity(spool_, disk_space_, log_bytes_);
+  usage_.set_max_bytes(spool_.max_bytes);
   update_room(std::move(lock));
 }
 
@@ -47,13 +46,13 @@ QueueStats Queue::stats() const {
   const Lock lock(mutex_);
   QueueStats stats = stats_;
   stats.lines_pending = account_.pending();
-  stats.spool_max_bytes = capacity_;
+  stats.spool_max_bytes = usage_.capacity();
   stats.spool_full = is_full() || disk_is_failing();
   if (!disk_is_failing()) stats.spool_error.clear();
   stats.spool_bytes = pending_bytes();
   if (stats.lines_pending > 0) {
-    stats.oldest_pending_ms =
-        line_clock_.age(head_mark().line, head_mark().arrival, clocks_.steady()).count();
+    const LineMark& head = marks_.of(account_.head());
+    stats.oldest_pending_ms = line_clock_.age(head.line, head.arrival, clocks_.steady()).count();
   }
   return stats;
 }
@@ -111,14 +110,14 @@ void Queue::write_failed(const std::system_error& error) {
   signals_.lines_need_attention();
 }
 
-void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, Append::Origin origin,
+void Queue::published(const LineMark& first, std::uint64_t lines, Instant arrival, Append::Origin origin,
                       Waiters::Callback on_fate) {
   const std::uint64_t log_bytes = log_.extent().bytes;
   Lock lock(mutex_);
   assert(first.line == account_.tail());
   const bool was_empty = account_.pending() == 0;
   const bool was_due = is_due();
-  if (was_empty) oldest_ = first;
+  if (was_empty) marks_.oldest = first;
   const bool clock_was_stepped = line_clock_.note_arrival(first.line, first.arrival, arrival);
   (origin == Append::Origin::received ? stats_.lines_received : stats_.lines_replayed) += lines;
   account_.append(lines);
@@ -127,10 +126,11 @@ void Queue::published(const Mark& first, std::uint64_t lines, Instant arrival, A
   const LineNumber droppable = droppable_before();
   const bool may_drop = droppable > 0;
   // A look at the disk for each small append would cost as much as the append.
-  const bool has_grown = log_bytes / 32_KiB != std::exchange(log_bytes_, log_bytes) / 32_KiB;
+  const bool has_grown = log_bytes / 32_KiB != usage_.log_bytes() / 32_KiB;
+  usage_.grew_to(log_bytes);
   const bool is_news =
       was_empty || is_due() != was_due || (first.line < signal_at_ && signal_at_ <= account_.tail());
-  const std::uint64_t capacity = capacity_;
+  const std::uint64_t capacity = usage_.capacity();
   lock.unlock();
 
   if (clock_was_stepped) save_clock();
@@ -156,15 +156,13 @@ void Queue::follow_log() {
   const SegmentLog::Extent extent = log_.extent();
   const LineNumber dropped_before = extent.dropped_before;
   Lock lock(mutex_);
-  log_bytes_ = extent.bytes;
-  disk_space_ = space;
-  capacity_ = spool_capacity(spool_, space, log_bytes_);
-  if (dropped_before > after_drop_.line) {
+  usage_.measured(extent.bytes, space);
+  if (dropped_before > marks_.after_drop.line) {
     lock.unlock();
     LogCursor cursor = new_cursor();
-    const Mark mark = find_mark(cursor, dropped_before);
+    const LineMark mark = find_mark(cursor, dropped_before);
     lock.lock();
-    if (mark.line > after_drop_.line) after_drop_ = mark;
+    if (mark.line > marks_.after_drop.line) marks_.after_drop = mark;
   }
   count_dropped(account_.drop_before(dropped_before));
   lock.unlock();
@@ -219,7 +217,7 @@ void Queue::settle(const Settlement& settlement, BatchLines* text) {
   unreported_loss_ = {};
   waiters_.settled_before(account_.head());
   if (settled > refused) shared_.note_stored(settlement.end);
-  if (pending_bytes() < capacity_ / 2) is_down_ = false;
+  if (pending_bytes() < usage_.capacity() / 2) is_down_ = false;
   update_room(std::move(lock));
   tell_other_replicas();
 }
@@ -268,29 +266,17 @@ void Queue::count_lost(const LineSet& lines, Reason reason, std::string_view det
 
 void Queue::update_room(Lock lock) {
   const Room before = room();
-  // max_bytes limits the files. What the disk has room for is worked out with the delivered lines in them.
-  const std::uint64_t file_bytes = account_.pending() > 0 ? log_bytes_ : 0;
-  const auto bytes = std::min(static_cast<std::int64_t>(spool_.max_bytes - file_bytes),
-                              static_cast<std::int64_t>(capacity_ - pending_bytes()));
   follow_other_replicas();
   const LineNumber droppable = spool_.drop_oldest ? 0 : droppable_before();
   const std::uint64_t behind_batch = account_.tail() - std::max({account_.head(), batch_end_, droppable});
   const auto droppable_bytes = static_cast<std::int64_t>(droppable > 0 ? log_.droppable_bytes(droppable) : 0);
-  room_bytes_ = spool_.drop_oldest ? boundless : bytes + droppable_bytes;
+  room_bytes_ = spool_.drop_oldest ? boundless : usage_.room(account_, marks_) + droppable_bytes;
   room_lines_ = spool_.on_disk ? boundless : static_cast<std::int64_t>(flush_.max_lines() - behind_batch);
-  segment_bytes_ = SpoolConfig{.max_bytes = capacity_}.segment_bytes();
+  segment_bytes_ = SpoolConfig{.max_bytes = usage_.capacity()}.segment_bytes();
   const bool grew =
       (before.bytes <= 0 && room_bytes_ > before.bytes) || (before.lines <= 0 && room_lines_ > before.lines);
   lock.unlock();
   if (grew) signals_.room_was_made();
-}
-
-const Queue::Mark& Queue::head_mark() const {
-  return after_drop_.line > oldest_.line && account_.head() >= after_drop_.line ? after_drop_ : oldest_;
-}
-
-std::uint64_t Queue::pending_bytes() const {
-  return account_.pending() == 0 ? 0 : log_bytes_ - std::min(log_bytes_, head_mark().bytes_before);
 }
 
 bool Queue::disk_is_failing() const {
@@ -303,7 +289,7 @@ bool Queue::is_due() const {
 
 // Waiting for the timer would make a caller wait, block a sender or drop a line.
 bool Queue::is_urgent() const {
-  return !waiters_.empty() || log_bytes_ >= capacity_ / 2 || disk_is_failing();
+  return !waiters_.empty() || usage_.log_bytes() >= usage_.capacity() / 2 || disk_is_failing();
 }
 
 }  // namespace spillway

@@ -11,6 +11,7 @@
 #include "queue/purge.hpp"
 #include "queue/refusal.hpp"
 #include "queue/shared_lines.hpp"
+#include "queue/spool_usage.hpp"
 #include "queue/stats.hpp"
 #include "queue/waiters.hpp"
 #include "spool/segment_log.hpp"
@@ -137,19 +138,12 @@ class Queue {
   using Lock = std::unique_lock<std::mutex>;
   class Hold;
 
-  // Where a pending line lies, and when it came.
-  struct Mark {
-    LineNumber line = 0;
-    WallTime arrival;
-    std::uint64_t bytes_before = 0;  // The part of the log's size that is no longer needed.
-  };
-
   void write_failed(const std::system_error& error);
-  void published(const Mark& first, std::uint64_t lines, Instant arrival, Append::Origin origin,
+  void published(const LineMark& first, std::uint64_t lines, Instant arrival, Append::Origin origin,
                  Waiters::Callback on_fate);
   void follow_log();
   LogCursor new_cursor();
-  Mark find_mark(LogCursor& cursor, LineNumber line);
+  LineMark find_mark(LogCursor& cursor, LineNumber line);
   LineNumber first_fresh(LogCursor& cursor, LineRange lines);
   void step_over(LineRange lines, Reason reason);
   void tell_other_replicas();
@@ -160,8 +154,7 @@ class Queue {
   void count_dropped(const LineSet& lines);
   void count_lost(const LineSet& lines, Reason reason, std::string_view detail);
   void update_room(Lock lock);
-  const Mark& head_mark() const;
-  std::uint64_t pending_bytes() const;
+  std::uint64_t pending_bytes() const { return usage_.pending_bytes(account_, marks_); }
   bool disk_is_failing() const;
   bool is_due() const;
   bool is_urgent() const;
@@ -190,13 +183,10 @@ class Queue {
   Fate unreported_loss_;  // If the last lines to leave were lost, the next flush is told so.
   QueueStats stats_;
   Instant disk_failed_at_;
-  LineNumber batch_end_ = 0;
+  LineNumber batch_end_ = 0;  // Of the head's latest batch.
   LineNumber signal_at_ = 0;
-  std::uint64_t log_bytes_ = 0;
-  Storage::Space disk_space_;
-  std::uint64_t capacity_ = 0;
-  Mark oldest_;      // The head, when it was last looked at.
-  Mark after_drop_;  // The first line that drop_oldest has spared.
+  SpoolUsage usage_;
+  HeadMarks marks_;
 
   std::vector<std::weak_ptr<Queue>> others_;
   LineNumber stored_elsewhere_before_ = 0;

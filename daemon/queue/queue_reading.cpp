@@ -86,20 +86,20 @@ void Queue::commit(LineNumber end) {
   const CursorInUse cursor(&head_cursor_);
   log_.commit(end);
   signals_.log_changed();
-  const Mark next = find_mark(*cursor, end);
+  const LineMark next = find_mark(*cursor, end);
   follow_log();
   const Lock lock(mutex_);
-  oldest_ = next;
+  marks_.oldest = next;
 }
 
 void Queue::note_packing() {
-  for (Mark* mark : {&oldest_, &after_drop_}) {
+  for (LineMark* mark : {&marks_.oldest, &marks_.after_drop}) {
     Lock lock(mutex_);
     const LineNumber line = mark->line;
     lock.unlock();
     if (const auto segment = log_.segment_from(line); !segment || !segment->packed) continue;
     LogCursor cursor = new_cursor();
-    const Mark moved = find_mark(cursor, line);
+    const LineMark moved = find_mark(cursor, line);
     lock.lock();
     if (mark->line == line) *mark = moved;
   }
@@ -107,8 +107,8 @@ void Queue::note_packing() {
   update_room(Lock(mutex_));
 }
 
-Queue::Mark Queue::find_mark(LogCursor& cursor, LineNumber line) {
-  Mark mark{line, clocks_.wall(), log_.extent().bytes};
+LineMark Queue::find_mark(LogCursor& cursor, LineNumber line) {
+  LineMark mark{line, clocks_.wall(), log_.extent().bytes};
   try {
     if (const Record* record = cursor.seek(line)) mark = {line, record->header.arrival, record->offset};
   } catch (const std::system_error& error) {
