@@ -72,9 +72,9 @@ void DatagramListener::on_ready() {
   count_kernel_drops();
   // A Unix socket queues only a few datagrams, and then its sender waits.
   if (drained && !sender_can_wait_) {
-    context().loop.found_little();
+    context().loop.note_small_read();
   } else {
-    context().loop.someone_waits();
+    context().loop.note_waiting_sender();
   }
   if (!untaken_.empty()) return next_turn_.set_soon();
   socket().await_readable();

@@ -61,9 +61,9 @@ class StreamListener::Stream final : public Connection {
 
     IngestContext& context = listener_.context();
     if (received.bytes.size() < small_read_bytes) {
-      context.loop.found_little();
+      context.loop.note_small_read();
     } else {
-      context.loop.someone_waits();
+      context.loop.note_waiting_sender();
     }
     context.budget.enforce();
     if (!unparsed_.empty()) return next_turn_.set_soon();

@@ -31,8 +31,8 @@ struct Loop::State {
 
   // A timer would not do: each packet would still wake the loop.
   void end_turn() {
-    const bool is_busy = someone_waits || small_reads > few_reads;
-    someone_waits = false;
+    const bool is_busy = sender_waits || small_reads > few_reads;
+    sender_waits = false;
     small_reads = 0;
     if (!is_busy) std::this_thread::sleep_for(gathering_time);
   }
@@ -41,7 +41,7 @@ struct Loop::State {
   asio::signal_set signals{context};
   std::function<void(int)> on_signal;
   int small_reads = 0;
-  bool someone_waits = false;
+  bool sender_waits = false;
 };
 
 Loop::Loop() : state_(std::make_unique<State>()) {}
@@ -71,11 +71,11 @@ void Loop::post_at(Instant time, std::function<void()> task) {
 asio::io_context& Loop::context() {
   return state_->context;
 }
-void Loop::found_little() {
+void Loop::note_small_read() {
   if (state_->small_reads++ == 0) asio::post(state_->context, [this] { state_->end_turn(); });
 }
-void Loop::someone_waits() {
-  state_->someone_waits = true;
+void Loop::note_waiting_sender() {
+  state_->sender_waits = true;
 }
 
 void Loop::on_signals(std::initializer_list<int> signals, std::function<void(int)> handler) {

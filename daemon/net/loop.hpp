@@ -32,10 +32,10 @@ class Loop final : public Executor {
   boost::asio::io_context& context();
   void on_signals(std::initializer_list<int> signals, std::function<void(int)> handler);
 
-  // Waking for each small write costs more than its line does. After a turn in which readers only found
-  // little, and nobody was waiting on them, the loop lets input gather for a moment.
-  void found_little();
-  void someone_waits();
+  // Waking for each small write costs more than its line does. After a turn with only a few small reads, and
+  // with no sender that waits for an answer or for room, the loop lets input gather for a moment.
+  void note_small_read();
+  void note_waiting_sender();
 
  private:
   friend class Timer;

@@ -41,7 +41,7 @@ void RecordBuffer::clear() {
   lines_ = record_ends_at_ = 0;
 }
 
-RecordBuffer::Sealed RecordBuffer::seal(std::size_t from, const Destination& to, WallTime arrival) {
+RecordBuffer::Sealed RecordBuffer::seal(std::size_t from, const Placement& to, WallTime arrival) {
   const std::size_t start = records_[from].offset;
   Sealed sealed;
   for (std::size_t index = from; index < records_.size() && sealed.bytes.size() < to.room; ++index) {

@@ -49,14 +49,14 @@ class RecordBuffer {
     std::size_t records = 0;
     std::uint64_t lines = 0;
   };
-  struct Destination {
+  struct Placement {
     LineNumber segment = 0;
     LineNumber first_line = 0;
     std::uint64_t room = 0;
   };
   std::size_t records() const { return records_.size(); }
   // Fills in the headers of the records from index `from`, up to the one that uses up the room.
-  Sealed seal(std::size_t from, const Destination& to, WallTime arrival);
+  Sealed seal(std::size_t from, const Placement& to, WallTime arrival);
 
  private:
   struct Record {

@@ -54,7 +54,7 @@ void Session::on_timer() {
 // Goes on until it needs more bytes, must pause, or has a request to answer.
 void Session::parse(std::string_view bytes) {
   const TimeSlice turn;
-  listener_.context().loop.someone_waits();
+  listener_.context().loop.note_waiting_sender();
   if (state_ == State::idle) {
     // Many clients send a line ending after the body. It does not begin a request.
     bytes.remove_prefix(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
