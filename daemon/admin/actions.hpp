@@ -21,13 +21,13 @@ struct RefusedCall : std::runtime_error {
   int status;
 };
 
-// Gives `begin` a callback, which any thread may call, and blocks until that has the result.
+// Gives `begin` a callback, which any thread may call with the result.
 template <class Result>
-Result await_callback(const auto& begin) {
+std::future<Result> future_of(const auto& begin) {
   const auto promise = std::make_shared<std::promise<Result>>();
   std::future<Result> future = promise->get_future();
   begin([promise](const Result& result) { promise->set_value(result); });
-  return future.get();
+  return future;
 }
 
 // Both block until the outcome is known; a flush, until the stop at most.

@@ -13,9 +13,7 @@ std::vector<Result> ask_each(std::span<const std::shared_ptr<Database>> database
                              const std::atomic<bool>& stop) {
   std::vector<std::future<Result>> futures;
   for (const auto& database : databases) {
-    const auto promise = std::make_shared<std::promise<Result>>();
-    futures.push_back(promise->get_future());
-    std::invoke(method, *database, [promise](const Result& result) { promise->set_value(result); });
+    futures.push_back(future_of<Result>(std::bind_front(method, database.get())));
   }
 
   std::vector<Result> results;

@@ -289,7 +289,7 @@ class AdminServer::Server {
 
   // It waits even if this server is closing, since the reload itself may have moved the endpoint.
   void reload(const Request& /*request*/, Response& response) {
-    if (const auto refusal = await_callback<std::optional<std::string>>(daemon_.reload)) {
+    if (const auto refusal = future_of<std::optional<std::string>>(daemon_.reload).get()) {
       throw RefusedCall(409, *refusal);
     }
     answer(response, {.json = R"({"reloaded":true})"});
@@ -298,7 +298,7 @@ class AdminServer::Server {
   void send(const Request& request, Response& response) {
     const Piece piece = piece_in(request);
     const auto load = [&](const PieceOutcome::Caller& caller) { daemon_.load(piece, caller); };
-    answer(response, reply_for(await_callback<PieceOutcome>(load)));
+    answer(response, reply_for(future_of<PieceOutcome>(load).get()));
   }
 
   void purge(const Request& request, Response& response) {
