@@ -67,7 +67,7 @@ constexpr Symptom catching_up{"catching_up", Severity::notice,
 
 constexpr Symptom dead_letters{"dead_letters", Severity::notice, "spillway keeps {amount} for {subject}.",
                                "Read them with `spillway spool {database} --dead`. Once the cause is mended, "
-                               "run `spillway replay {database}`. To discard them, delete their files.",
+                               "run `spillway replay {database}`. To discard them, delete their files first.",
                                "dead letter"};
 constexpr Symptom reload_refused{
     "reload_refused", Severity::warning, "The last reload was refused, so the old configuration still runs.",
@@ -130,6 +130,14 @@ std::string latest_cause(const RecentLoss& loss, const LedgerStats& ledger) {
   return skip == ledger.recent.rend() ? "" : skip->detail();
 }
 
+// Lines that became dead letters are no loss once none of those are left.
+bool was_replayed(const RecentLoss& loss, const DatabaseStats& database) {
+  constexpr std::array kept{reason_names[Reason::rejected], reason_names[Reason::retries_exhausted],
+                            reason_names[Reason::series_limit]};
+  return database.lines_replayed > 0 && database.dead_letters + database.dead_letters_unsure == 0 &&
+         std::ranges::count(kept, loss.symptom->kind) > 0;
+}
+
 class Examination {
  public:
   // Among problems of one severity, this is their order.
@@ -141,7 +149,9 @@ class Examination {
       add_backlog(delivery_symptom(name, database, snapshot.trends), name, database, current_error(database));
     }
     for (const RecentLoss& loss : snapshot.trends.database_losses) {
-      if (snapshot.databases.contains(loss.owner)) add_loss(loss, Finding::Owner::database);
+      const auto database = snapshot.databases.find(loss.owner);
+      if (database == snapshot.databases.end() || was_replayed(loss, database->second)) continue;
+      add_loss(loss, Finding::Owner::database);
     }
     for (const RecentLoss& loss : snapshot.trends.listener_losses) add_loss(loss, Finding::Owner::listener);
     add_leftovers();

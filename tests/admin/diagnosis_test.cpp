@@ -117,6 +117,10 @@ TEST_CASE_FIXTURE(Patient, "refused lines come with their cause and their cure")
   CHECK(problem.summary == "The server refused 1 line for metrics.");
   CHECK(problem.detail == "field type conflict");
   CHECK(contains(problem.advice, "`spillway replay metrics`"));
+  metrics.lines_replayed = metrics.dead_letters = 1;
+  CHECK(after(1s).at(0).kind == "rejected");
+  metrics.dead_letters = 0;
+  CHECK(after(1s).empty());
 }
 
 TEST_CASE_FIXTURE(Patient, "every counter of losses has its words, and every unwanted skip has a counter") {
