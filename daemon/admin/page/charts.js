@@ -22,10 +22,10 @@ function runsOf(points, key) {
   return runs.filter((run) => run.length > 0);
 }
 
-function chart(title, series, format, points) {
+function chart(points, { title, series, format, leastTop = 0 }) {
   const latest = points.at(-1);
   const spanMs = spansMs.find((span) => span >= latest.time - points[0].time) ?? longestSpanMs;
-  const top = ceiling(Math.max(...points.flatMap((point) => series.map((key) => point[key] ?? 0))));
+  const top = ceiling(Math.max(leastTop, ...points.flatMap((point) => series.map((key) => point[key] ?? 0))));
   const x = (point) => (100 - (100 * (latest.time - point.time)) / spanMs).toFixed(2);
   const y = (value) => (100 - (100 * value) / top).toFixed(2);
 
@@ -34,6 +34,7 @@ function chart(title, series, format, points) {
     return [
       svg("path", { class: `area ${key}`, d: `${line}V100H${x(run[0])}Z` }),
       svg("path", { class: `line ${key}`, d: line }),
+      run.at(-1) === latest && svg("path", { class: `line end ${key}`, d: `M100 ${y(latest[key])}h0` }),
     ];
   };
   // A line that never leaves zero would only hide the others.
@@ -65,9 +66,10 @@ function chart(title, series, format, points) {
 }
 
 export function showCharts(points) {
-  show(
-    document.querySelector("#rates"),
-    chart("Lines a second", ["queued", "delivered", "skipped"], rate, points),
-  );
-  show(document.querySelector("#backlog"), chart("Backlog", ["waiting"], count, points));
+  const rates = { title: "Lines a second", series: ["queued", "delivered", "skipped"], format: rate };
+  // A few seconds' worth of lines always waits for the next batch, and should not look like a mountain.
+  const leastTop = 5 * Math.max(...points.map((point) => point.queued ?? 0));
+  const backlog = { title: "Backlog", series: ["waiting"], format: count, leastTop };
+  show(document.querySelector("#rates"), chart(points, rates));
+  show(document.querySelector("#backlog"), chart(points, backlog));
 }

@@ -9,7 +9,7 @@ import { bar, empty, icon, small, table } from "./widgets.js";
 const section = document.querySelector("#databases");
 const filter = section.querySelector("input");
 const more = section.querySelector(".more");
-const firstRows = 20;
+const firstRows = 10;
 let limit = firstRows;
 let databases = [];
 
@@ -23,7 +23,11 @@ function waiting({ counters }) {
 function spool({ counters, problem }) {
   const share = counters.spool_bytes / Math.max(counters.spool_max_bytes, 1);
   const tone = problem?.kind.startsWith("spool_") ? problem.severity : "";
-  return [`${size(counters.spool_bytes)} of ${size(counters.spool_max_bytes)}`, bar(share, tone)];
+  return [
+    size(counters.spool_bytes),
+    small(`of ${size(counters.spool_max_bytes)}`),
+    share >= 0.01 && bar(share, tone),
+  ];
 }
 
 function deadLetters({ counters: { dead_letters: letters } }) {

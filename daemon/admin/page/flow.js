@@ -3,7 +3,7 @@
 import { html, show, svg } from "./dom.js";
 import { count, counted, rate, size } from "./format.js";
 import { skippedLines, sum } from "./history.js";
-import { stateOf } from "./owners.js";
+import { isFailing, stateOf } from "./owners.js";
 import { icon, small } from "./widgets.js";
 
 const mostNodes = 4;
@@ -56,12 +56,13 @@ const nodeList = (title, nodes) =>
 
 // A curve from each node to the middle, as thick as its share of the lines. All nodes have the same height.
 function streams(side, nodes, rows, fastest) {
-  const curve = ({ perSecond, tone }, index) => {
+  const curve = (node, index) => {
+    const flows = node.perSecond > 0 && !isFailing(node); // A rate takes some seconds to fall.
     const y = (rows - nodes.length) / 2 + index + 0.5;
     return svg("path", {
       d: `M0 ${y}C.55 ${y} .45 ${rows / 2} 1 ${rows / 2}`,
-      class: perSecond > 0 ? "" : `dry ${tone}`,
-      "stroke-width": perSecond > 0 ? (2 + (14 * perSecond) / fastest).toFixed(1) : 1.5,
+      class: flows ? "" : `dry ${node.tone}`,
+      "stroke-width": flows ? (2 + (14 * node.perSecond) / fastest).toFixed(1) : 1.5,
     });
   };
   const drawing = svg("svg", { viewBox: `0 0 1 ${rows}`, preserveAspectRatio: "none" }, nodes.map(curve));

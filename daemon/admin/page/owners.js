@@ -35,9 +35,11 @@ export function ownersIn(stats, rates) {
   };
 }
 
+export const isFailing = ({ counters }) => ["retrying", "misconfigured"].includes(counters?.state);
+
 // A working database changes between idle and sending all the time, which tells a reader nothing.
 export function stateOf({ counters, problem }) {
   if (problem?.kind === "spool_full" || problem?.kind === "spool_failing") return "spool full";
-  if (counters.state === "retrying" || counters.state === "misconfigured") return counters.state;
+  if (isFailing({ counters })) return counters.state;
   return counters.lines_delivered + counters.lines_pending > 0 ? "delivering" : "idle";
 }

@@ -30,10 +30,7 @@ const text = [
 const when = {
   title: "Last seen",
   numeric: true,
-  cell: (skip) => [
-    clock(skip.last_seen),
-    skip.sightings > 1 && small(`${count(skip.sightings)} times or more`),
-  ],
+  cell: (skip) => [clock(skip.last_seen), skip.sightings > 1 && small(`${count(skip.sightings)}+ times`)],
 };
 
 export function showSkips({ skip_ledger: { recent }, trusted }) {

@@ -10,7 +10,13 @@ const announcement = document.querySelector("#announcement");
 const namesShown = 5;
 let announced;
 
-const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
+// A command moves to the next line as a whole, together with the stop that follows it.
+function withCode(text) {
+  return text.split(/(`[^`]*`[.,]?)/).map((part) => {
+    const [, code, stop] = part.split("`");
+    return code ? html("span", { class: "unbroken" }, html("code", {}, code), stop) : part;
+  });
+}
 
 function names({ databases = [], listeners = [] }) {
   const all = [...databases, ...listeners];

@@ -149,11 +149,11 @@ databases:
   tab.wait_for("h1", "3 databases cannot deliver 3 lines");
   tab.wait_for("#databases tbody tr:first-child", "db997");
   CHECK(tab.count("#problems li") == 0);
-  CHECK(tab.count("#databases tbody tr") == 20);
+  CHECK(tab.count("#databases tbody tr") == 10);
   tab.screenshot("thousand");
 
   tab.click("#databases .more");
-  CHECK(tab.count("#databases tbody tr") == 120);
+  CHECK(tab.count("#databases tbody tr") == 110);
   tab.fill("#databases input", "DB512");
   tab.wait_for("#databases tbody tr:only-child", "db512");
   tab.fill("#databases input", "retrying");
