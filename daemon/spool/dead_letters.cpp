@@ -132,10 +132,4 @@ void DeadLetters::keep_only(const std::string& file, std::string_view rows) {
   recount();
 }
 
-std::vector<std::optional<std::string>> DeadLetters::lines_in(std::string_view text) {
-  std::vector<std::optional<std::string>> lines;
-  for (StoredLetter& letter : decode_letters(text)) lines.push_back(std::move(letter.line));
-  return lines;
-}
-
 }  // namespace spillway

@@ -35,9 +35,6 @@ class DeadLetters {
   // Leaves only these rows in it. With none, the file is removed.
   void keep_only(const std::string& file, std::string_view rows);
 
-  // The line of each letter in a file's text. One that cannot be read gives nothing.
-  static std::vector<std::optional<std::string>> lines_in(std::string_view text);
-
  private:
   bool open_files_are_intact();
   void list_files();

@@ -28,6 +28,13 @@ std::string all_text(DeadLetters& letters) {
   return text;
 }
 
+// A row that cannot be read gives nothing.
+std::vector<std::optional<std::string>> lines_in(std::string_view text) {
+  std::vector<std::optional<std::string>> lines;
+  for (StoredLetter& letter : decode_letters(text)) lines.push_back(std::move(letter.line));
+  return lines;
+}
+
 TEST_CASE("a dead letter is one line of JSON, and is durable at once") {
   FrailStorage disk;
   DeadLetters letters(borrow(disk));
@@ -46,7 +53,7 @@ TEST_CASE("at the cap the oldest dead letters go, and are counted") {
   bury(letters, std::string(4_KiB, 'x'), 4_KiB);
 
   const std::string text = all_text(letters);
-  const auto kept = DeadLetters::lines_in(text);
+  const auto kept = lines_in(text);
   CHECK(text.size() <= 4_KiB);
   CHECK(text.size() > 3_KiB);
   CHECK(kept.back() == "m v=199 1");
@@ -140,8 +147,7 @@ TEST_CASE("letters are kept after their file was removed or edited, and the coun
   overwrite(*disk, disk->list().at(0).name, "{\"line\":\"mended\"}\n");
   bury(letters, "last");
   CHECK(letters.counts().lines == 2);
-  CHECK(DeadLetters::lines_in(all_text(letters)) ==
-        std::vector<std::optional<std::string>>{"mended", "last"});
+  CHECK(lines_in(all_text(letters)) == std::vector<std::optional<std::string>>{"mended", "last"});
 }
 
 TEST_CASE("a damaged compressed file is an error that names it") {
@@ -153,7 +159,7 @@ TEST_CASE("a damaged compressed file is an error that names it") {
 
 TEST_CASE("a torn last letter is passed over, and any other that cannot be read shows") {
   using Lines = std::vector<std::optional<std::string>>;
-  CHECK(DeadLetters::lines_in("{\"line\":\"a\"}\r\n\nnonsense\n{\"line\":\"b") == Lines{"a", std::nullopt});
+  CHECK(lines_in("{\"line\":\"a\"}\r\n\nnonsense\n{\"line\":\"b") == Lines{"a", std::nullopt});
 }
 
 TEST_CASE("a database's name never steers a path") {

@@ -84,7 +84,8 @@ class Rig : public Upstream, public Executor {
   std::string dead_lines() {
     std::string text;
     for (const std::string& file : dead_letters->close_files()) {
-      for (const auto& line : DeadLetters::lines_in(dead_letters->read(file))) text += line.value() + '\n';
+      const std::string rows = dead_letters->read(file);
+      for (const StoredLetter& letter : decode_letters(rows)) text += letter.line.value() + '\n';
     }
     return text;
   }
