@@ -1,3 +1,5 @@
+#include <set>
+
 #include "writer/rig.hpp"
 
 namespace spillway::test {
@@ -143,6 +145,31 @@ TEST_CASE_FIXTURE(Purging, "a purge knows which lines of a batch with refused li
   const std::uint64_t purged = purge().purged;
   CHECK(stats().lines_delivered == lines_accepted());
   CHECK(purged + stats().lines_skipped[Reason::rejected] == 10 - lines_accepted());
+}
+
+TEST_CASE("whenever purges come, exactly the lines that the server has stored count as delivered") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    Purging rig;
+    rig.config.flush = {.batch_size = 1, .base_retry_delay = 50ms, .max_retry_delay = 400ms};
+    rig.timing = [&] {
+      const Millis latency(20 + random() % 80);
+      return Rig::Timing{latency / 2, latency};
+    };
+    rig.server = [&](std::string_view lines) {
+      if (random() % 8 == 0) return std::array{unavailable, unauthorized}[random() % 2];
+      return contains(lines, "77\n") ? bad_data : written;
+    };
+    for (int round = 0; round < 4; ++round) {
+      rig.add(1 + random() % 600);
+      rig.run_for(Millis(random() % 2000));
+      rig.purge();
+      const std::vector<std::string_view> lines = split_lines(rig.accepted);
+      CHECK(rig.stats().lines_delivered == std::set(lines.begin(), lines.end()).size());
+      CHECK(rig.stats().lines_pending == 0);
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Purging, "those who wait hear of a purge, and a later flush does not fail for it") {
