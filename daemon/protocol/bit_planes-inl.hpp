@@ -61,7 +61,7 @@ class BitPlanes {
 #else
   HWY_INLINE void transpose(const std::uint8_t* block) {
     constexpr hn::Repartition<std::uint8_t, decltype(words)> bytes;
-    std::array<hn::Vec<decltype(bytes)>, 8> rows;
+    std::array<hn::Vec<decltype(bytes)>, 8> rows{};
     HWY_UNROLL(8)
     for (std::size_t row = 0; row < 8; ++row) rows[row] = load_row(bytes, block + 16 * row);
 
@@ -108,7 +108,8 @@ class BitPlanes {
   }
 #endif
 
-  std::array<Bits, 8> planes_;
+  // The braces, here and on `rows`, avoid std::array's own constructor, which g++ does not compile for NEON.
+  std::array<Bits, 8> planes_{};
 };
 
 }  // namespace spillway::HWY_NAMESPACE
