@@ -11,6 +11,12 @@ std::runtime_error refused_reload(std::string_view faults) {
   return std::runtime_error(fmt::format("reload refused, nothing has changed:\n{}", faults));
 }
 
+Address address_in_option(const std::string& text) try {
+  return parse_address(contains(text, "://") ? text : "http://" + text);
+} catch (const std::runtime_error&) {
+  throw ConfigError("--admin must be HOST:PORT, as in 127.0.0.1:8095, or unix://PATH");
+}
+
 // The daemon reads the file with the same code, so it would refuse what cannot be read here.
 AdminConfig running_admin(const Options& options) {
   AdminConfig admin;
@@ -19,9 +25,7 @@ AdminConfig running_admin(const Options& options) {
   } catch (const ConfigError& error) {
     if (options.admin.empty()) throw refused_reload(error.what());
   }
-  if (!options.admin.empty()) {
-    admin.listen = parse_address(contains(options.admin, "://") ? options.admin : "http://" + options.admin);
-  }
+  if (!options.admin.empty()) admin.listen = address_in_option(options.admin);
   return admin;
 }
 

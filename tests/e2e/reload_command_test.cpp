@@ -48,6 +48,7 @@ TEST_CASE("a reload that moves the admin endpoint is asked for, and answered, at
   const Finished lost = daemon.command({"reload"});
   CHECK(lost.exit_code == 1);
   CHECK(lost.errors == Containing{"--admin"});
+  CHECK(daemon.command({"reload", "--admin", "nowhere"}).exit_code == 2);
 
   CHECK(daemon.command({"reload", "--admin", daemon.admin_address()}).exit_code == 0);
   CHECK(daemon.command({"reload"}).exit_code == 0);
