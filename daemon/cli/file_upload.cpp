@@ -10,6 +10,9 @@
 namespace spillway::cli {
 namespace {
 
+// Lines that trickle out of a pipe do not wait for a whole piece.
+constexpr Millis flush_interval = 200ms;
+
 std::string send_target(const Piece& piece) {
   return fmt::format("/send?database={}&retention_policy={}&precision={}", percent_encode(piece.database),
                      percent_encode(piece.retention_policy), name_of(precision_names, piece.precision));
@@ -46,10 +49,14 @@ void FileUpload::check_interruption() const {
 
 void FileUpload::read_all() {
   PieceCutter cutter(*this, run_.rules, run_.database);
+  Instant next_flush = Clock::now() + flush_interval;
   while (const std::optional<std::string_view> block = read_block(cutter)) {
     check_interruption();
     cutter.feed(*block);
-    if (block->empty()) cutter.flush();
+    if (Clock::now() >= next_flush) {
+      cutter.flush();
+      next_flush = Clock::now() + flush_interval;
+    }
     show_progress();
   }
   // Ctrl-C also ends the program that fills a pipe, perhaps in the middle of a line.

@@ -14,7 +14,7 @@ volatile std::sig_atomic_t is_interrupted = 0;  // NOLINT(*-avoid-non-const-glob
 void catch_interruptions() {
   struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { is_interrupted = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 }
@@ -43,7 +43,8 @@ bool print_summary(const SendRun& run) {
   mention(skipped[Reason::invalid], "skipped", "with bad syntax");
   mention(skipped[Reason::too_long], "skipped", "longer than max_line_bytes");
   mention(skipped[Reason::edit_failed], "kept", "as dead letters, because a cast failed");
-  mention(skipped[Reason::series_limit], "kept", "of those sent as dead letters, because of max_series");
+  mention(skipped[Reason::series_limit], "kept",
+          "as dead letters, because of max_series; they count as sent");
   return total(skipped) == skipped[Reason::filtered];
 }
 

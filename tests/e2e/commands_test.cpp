@@ -5,7 +5,8 @@ namespace spillway::test {
 namespace {
 
 TEST_CASE("every command has help, and wrong usage exits with 2") {
-  for (const std::string name : {"check", "lint", "status", "health", "flush", "replay", "spool"}) {
+  for (const std::string name :
+       {"check", "lint", "status", "health", "flush", "replay", "spool", "reload", "send"}) {
     CAPTURE(name);
     CHECK(run_checked({spillway_binary(), "--help"}) == Containing{name});
     CHECK(run_checked({spillway_binary(), name, "--help"}) == Containing{"--config"});
@@ -128,7 +129,8 @@ TEST_CASE("the commands that need a daemon fail without one, and say where they 
   const FakeUpstream upstream;
   Daemon daemon({.url = upstream.url()});
   daemon.stop();
-  for (const Command& command : {Command{"health"}, {"status"}, {"flush"}, {"replay", "metrics"}}) {
+  for (const Command& command :
+       {Command{"health"}, {"status"}, {"flush"}, {"replay", "metrics"}, {"reload"}, {"send", "-"}}) {
     const Finished finished = daemon.command(command);
     CHECK(finished.exit_code == 1);
     CHECK(finished.errors == Containing{daemon.admin_address().substr(std::string_view("http://").size())});

@@ -1,9 +1,8 @@
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 
 #include "e2e/common.hpp"
 #include "support/influxdb.hpp"
@@ -125,6 +124,19 @@ TEST_CASE("send reads standard input, stamps each line apart, and draws its prog
   CHECK(send.output() == Containing{"[####################] 100%"});
 }
 
+TEST_CASE("send passes on the whole lines of a pipe that stays open") {
+  const FakeUpstream upstream;
+  const Daemon daemon({.url = upstream.url()});
+  REQUIRE(::mkfifo(daemon.path("pipe").c_str(), 0600) == 0);
+  Process send = daemon.start_command({"send", daemon.path("pipe")});
+  std::ofstream pipe(daemon.path("pipe"));
+  pipe << "m v=1 1\nm v=2" << std::flush;
+  CHECK(upstream.wait_for_lines(1) == Lines{"m v=1 1"});
+  send.signal(SIGINT);
+  CHECK(send.wait() == 1);
+  CHECK(daemon.database("lines_received") == 1);
+}
+
 TEST_CASE("send stops at what it cannot go on from, and says how far it came") {
   const FakeUpstream upstream;
   const Daemon daemon({.url = upstream.url()});
@@ -158,16 +170,16 @@ TEST_CASE("send waits for room, leaves room for others, and pushes nothing out")
   FakeUpstream upstream({.up = false});
   Relay relay{.url = upstream.url()};
   SUBCASE("a spool that blocks") {
-    relay.database = "spool: {max_bytes: 256KiB}";
+    relay.database = "spool: {max_bytes: 64KiB}";
   }
   SUBCASE("a spool that drops") {
-    relay.database = "spool: {max_bytes: 256KiB, when_full: drop_oldest}";
+    relay.database = "spool: {max_bytes: 64KiB, when_full: drop_oldest}";
   }
   SUBCASE("a queue in memory") {
     relay.database = "spool: false, batch_size: 10";
   }
   const Daemon daemon(relay);
-  Lines lines = wide_lines(700);
+  Lines lines = wide_lines(200);
   Process send = daemon.start_command({"send", file_with(daemon, "f", "m s=\"open\n" + join_lines(lines))});
   wait_for_errors(send, "waiting: the queue of \"metrics\"");
 
@@ -177,17 +189,17 @@ TEST_CASE("send waits for room, leaves room for others, and pushes nothing out")
   daemon.wait_for_database("lines_received", taken + 20);
   upstream.start();
   CHECK(send.wait() == 1);
-  CHECK(send.output() == Containing{"sent 700 lines"});
+  CHECK(send.output() == Containing{"sent 200 lines"});
   const Lines live = numbered_lines(20);
   lines.insert(lines.begin() + taken, live.begin(), live.end());
-  CHECK(upstream.wait_for_lines(720) == lines);
+  CHECK(upstream.wait_for_lines(220) == lines);
 }
 
 TEST_CASE("a send that is cut short names the last line that was taken") {
   const FakeUpstream upstream({.up = false});
-  Daemon daemon({.url = upstream.url(), .database = "spool: {max_bytes: 256KiB}, shutdown_ms: 0"});
+  Daemon daemon({.url = upstream.url(), .database = "spool: {max_bytes: 64KiB}, shutdown_ms: 0"});
   Process send =
-      daemon.start_command({"send", file_with(daemon, "f", "# one\n" + join_lines(wide_lines(700)))});
+      daemon.start_command({"send", file_with(daemon, "f", "# one\n" + join_lines(wide_lines(200)))});
   wait_for_errors(send, "waiting");
   const auto taken = daemon.database("lines_received");
   SUBCASE("by Ctrl-C") {
@@ -230,7 +242,7 @@ TEST_CASE("send loads a large export through a small spool in flat memory" * doc
   wait_until("all lines", [&] { return stored == members * lines_in_member; });
   CHECK(send.peak_memory() < 32 * mebibyte);
   CHECK(daemon.process().peak_memory() < 64 * mebibyte);
-  ::close(::open(daemon.path("pipe").c_str(), O_WRONLY));
+  std::ofstream(daemon.path("pipe")).close();
   CHECK(send.wait() == 0);
   CHECK(send.output() == Containing{"sent 2000000 lines"});
 }

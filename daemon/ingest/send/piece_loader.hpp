@@ -35,7 +35,7 @@ class PieceLoader {
   const std::string_view text_;
   const Peer sender_;
   // An answer now and then lets the command show progress and stop, and frees the thread of one that is gone.
-  const Instant deadline_ = Clock::now() + 1s;
+  const Instant deadline_ = Clock::now() + 500ms;
   WriteRequest request_;
   Targets targets_;
   PieceOutcome outcome_;

@@ -16,7 +16,7 @@ class SendListener final : public Listener {
   explicit SendListener(IngestContext& context);
   ~SendListener() override;
 
-  // Any thread may call this. The caller hears on the loop, after about a second at most if disks keep up.
+  // Any thread may call this. The caller hears on the loop, within a second if disks keep up.
   void load(const Piece& piece, const PieceOutcome::Caller& caller);
 
   void resume() override {}
