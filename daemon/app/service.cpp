@@ -31,8 +31,8 @@ constexpr Millis loop_patience = 3s;
 Service::Service(std::filesystem::path config_path, const Config& config)
     : config_path_(std::move(config_path)),
       state_path_(config.state_directory),
-      ingest_pulse_(loop_, loop_patience),
-      sender_pulse_(threads_.sender, loop_patience),
+      ingest_probe_(loop_, loop_patience),
+      sender_probe_(threads_.sender, loop_patience),
       reporter_(config.ledger_max, config.ledger_window),
       state_(config.state_directory),
       registry_(threads_, tasks_, state_, reporter_, [this] { loop_.post([this] { listeners_.resume(); }); }),
@@ -53,7 +53,7 @@ Service::Service(std::filesystem::path config_path, const Config& config)
 
 void Service::run() {
   spdlog::info("spillway {} is ready", version);
-  supervisor_.ready();
+  systemd_.ready();
   loop_.run();
   reporter_.log_summaries();
   spdlog::info("stopped");
@@ -118,7 +118,7 @@ void Service::on_signal(int signal) {
     end_process(1, Clock::now() + 100ms);
   }
   spdlog::info("stopping{}", linger_ > 0ms ? fmt::format(" in {} ms", linger_.count()) : "");
-  supervisor_.stopping();
+  systemd_.stopping();
   if (linger_ == 0ms) return stop();
   end_of_linger_.set(Clock::now() + linger_);
 }
@@ -137,7 +137,7 @@ SerialTasks::Steps Service::begin_reload() {
     finish_reload(*reload);
     return {};
   }
-  supervisor_.reloading();
+  systemd_.reloading();
   reload->change.listeners = listeners_.begin_change();
   const auto work = [this, reload] {
     try {
@@ -169,7 +169,7 @@ void Service::record_reload(const std::optional<std::string>& refusal) {
   } else {
     spdlog::info("reloaded");
   }
-  supervisor_.ready();
+  systemd_.ready();
   const std::scoped_lock lock(reloads_mutex_);
   ++(refusal ? reloads_.failed : reloads_.succeeded);
   reloads_.last_error = refusal ? std::optional(Failure{WallClock::now(), 0, *refusal}) : std::nullopt;
@@ -177,7 +177,7 @@ void Service::record_reload(const std::optional<std::string>& refusal) {
 
 void Service::stop() {
   is_ready_ = false;
-  shutdown_.emplace(Shutdown::Parts{
+  shutdown_.emplace(Shutdown::Daemon{
       .threads = threads_,
       .tasks = tasks_,
       .listeners = listeners_,
@@ -203,8 +203,8 @@ AdminServer::Daemon Service::admin_view() {
           .load = [this](const Piece& piece, const auto& caller) { listeners_.load(piece, caller); },
           .is_ready = [this] { return is_ready_.load(); },
           .stuck_loop = [this]() -> std::string_view {
-            if (!ingest_pulse_.is_beating()) return "ingest";
-            return sender_pulse_.is_beating() ? "" : "sender";
+            if (!ingest_probe_.is_alive()) return "ingest";
+            return sender_probe_.is_alive() ? "" : "sender";
           },
           .edits = [this] { return listeners_.edits(); },
           .watchers = &listeners_.watchers()};

@@ -2,9 +2,9 @@
 
 #include "admin/server.hpp"
 #include "app/listener_totals.hpp"
-#include "app/pulse.hpp"
+#include "app/liveness_probe.hpp"
 #include "app/shutdown.hpp"
-#include "app/supervisor.hpp"
+#include "app/systemd_notifier.hpp"
 #include "ledger/summary_timer.hpp"
 
 namespace spillway {
@@ -60,9 +60,9 @@ class Service {
   Threads threads_;
   Loop& loop_ = threads_.ingest;
   SerialTasks tasks_{loop_, threads_.reads};
-  Supervisor supervisor_{loop_, threads_.sender};
-  Pulse ingest_pulse_;
-  Pulse sender_pulse_;
+  SystemdNotifier systemd_{loop_, threads_.sender};
+  LivenessProbe ingest_probe_;
+  LivenessProbe sender_probe_;
   Reporter reporter_;
   SummaryTimer summary_timer_{loop_, reporter_};
   StateDirectory state_;

@@ -36,26 +36,26 @@ Instant StopSchedule::sending_ends(Instant now, Millis own_shutdown) const {
   return std::min(now + own_shutdown, all_sending_ends);
 }
 
-Shutdown::Shutdown(Parts parts)
-    : parts_(std::move(parts)),
-      databases_(parts_.registry.stop()),
+Shutdown::Shutdown(Daemon daemon)
+    : daemon_(std::move(daemon)),
+      databases_(daemon_.registry.stop()),
       schedule_(Clock::now(), longest_shutdown(databases_)),
-      poll_timer_(parts_.threads.ingest, [this] { std::exchange(poll_, nullptr)(); }) {
-  parts_.listeners.stop(schedule_.reading_ends);
-  when([this] { return !parts_.listeners.is_reading(); }, Instant::max(), [this] { flush(); });
+      poll_timer_(daemon_.threads.ingest, [this] { std::exchange(poll_, nullptr)(); }) {
+  daemon_.listeners.stop(schedule_.reading_ends);
+  wait_for([this] { return !daemon_.listeners.is_reading(); }, Instant::max(), [this] { flush(); });
 }
 
 void Shutdown::flush() {
-  parts_.listeners.letters().hurry();
-  when([this] { return stop_writers(); }, schedule_.all_sending_ends + time_for_callers / 2,
-       [this] { store_the_rest(); });
+  daemon_.listeners.letters().hurry();
+  wait_for([this] { return stop_writers(); }, schedule_.all_sending_ends + time_for_callers / 2,
+           [this] { store_the_rest(); });
 }
 
 // Each is stopped once its last lines are in its spool. True when all have finished.
 bool Shutdown::stop_writers() {
   const Instant now = Clock::now();
   std::erase_if(not_stopped_, [&](const auto& database) {
-    if (parts_.appender.is_appending_to(*database) && now < schedule_.all_sending_ends) return false;
+    if (daemon_.appender.is_appending_to(*database) && now < schedule_.all_sending_ends) return false;
     database->stop(schedule_.sending_ends(now, database->config()->shutdown));
     return true;
   });
@@ -64,39 +64,40 @@ bool Shutdown::stop_writers() {
 
 // Sending may have made room on a disk that was full.
 void Shutdown::store_the_rest() {
-  parts_.listeners.answer_callers();
-  parts_.stop_admin();
-  parts_.appender.retry_now();
-  when([this] { return !parts_.appender.is_busy(); }, schedule_.closing_ends, [this] { close_databases(); });
+  daemon_.listeners.answer_callers();
+  daemon_.stop_admin();
+  daemon_.appender.retry_now();
+  wait_for([this] { return !daemon_.appender.is_busy(); }, schedule_.closing_ends,
+           [this] { close_databases(); });
 }
 
 void Shutdown::close_databases() {
-  if (!parts_.appender.report_lost_lines()) exit_code_ = 1;
-  parts_.appender.give_up_retrying();
-  parts_.threads.syncs.post([this] {
-    parts_.listener_totals.close();
+  if (!daemon_.appender.report_lost_lines()) exit_code_ = 1;
+  daemon_.appender.give_up_retrying();
+  daemon_.threads.syncs.post([this] {
+    daemon_.listener_totals.close();
     totals_are_closed_ = true;
   });
   for (const auto& database : databases_) {
     not_closed_.insert(database.get());
-    parts_.threads.syncs.post([this, database] {
+    daemon_.threads.syncs.post([this, database] {
       const bool lost_nothing = database->close();
-      parts_.threads.ingest.post([this, database, lost_nothing] {
+      daemon_.threads.ingest.post([this, database, lost_nothing] {
         if (not_closed_.erase(database.get()) > 0 && !lost_nothing) exit_code_ = 1;
       });
     });
   }
-  when(
+  wait_for(
       [this] {
-        return not_closed_.empty() && totals_are_closed_ && parts_.tasks.is_idle() &&
-               parts_.listeners.letters().are_saved();
+        return not_closed_.empty() && totals_are_closed_ && daemon_.tasks.is_idle() &&
+               daemon_.listeners.letters().are_saved();
       },
       schedule_.closing_ends,
       [this] {
         report_unclosed();
-        when([this] { return !parts_.listeners.has_callers() && parts_.admin_has_ended(); },
-             std::min(Clock::now() + time_for_callers, schedule_.closing_ends),
-             [this] { parts_.threads.ingest.stop(); });
+        wait_for([this] { return !daemon_.listeners.has_callers() && daemon_.admin_has_ended(); },
+                 std::min(Clock::now() + time_for_callers, schedule_.closing_ends),
+                 [this] { daemon_.threads.ingest.stop(); });
       });
 }
 
@@ -116,10 +117,10 @@ void Shutdown::report_unclosed() {
   }
 }
 
-void Shutdown::when(std::function<bool()> condition, Instant deadline, std::function<void()> next_step) {
+void Shutdown::wait_for(std::function<bool()> condition, Instant deadline, std::function<void()> next_step) {
   if (condition() || Clock::now() >= deadline) return next_step();
   poll_ = [this, condition = std::move(condition), deadline, next_step = std::move(next_step)] {
-    when(condition, deadline, next_step);
+    wait_for(condition, deadline, next_step);
   };
   poll_timer_.set(Clock::now() + 5ms);
 }

@@ -22,7 +22,7 @@ struct StopSchedule {
 // Carries out a stop on the ingest loop. No step waits beyond the schedule, whatever disks and servers do.
 class Shutdown {
  public:
-  struct Parts {
+  struct Daemon {
     Threads& threads;
     SerialTasks& tasks;
     ListenerSet& listeners;
@@ -34,7 +34,7 @@ class Shutdown {
   };
 
   // Begins at once, and ends by stopping the loop.
-  explicit Shutdown(Parts parts);
+  explicit Shutdown(Daemon daemon);
 
   // Both are for when the loop has ended. The code is 1 if lines were lost.
   int exit_code() const { return exit_code_; }
@@ -48,9 +48,9 @@ class Shutdown {
   void store_the_rest();
   void close_databases();
   void report_unclosed();
-  void when(std::function<bool()> condition, Instant deadline, std::function<void()> next_step);
+  void wait_for(std::function<bool()> condition, Instant deadline, std::function<void()> next_step);
 
-  const Parts parts_;
+  const Daemon daemon_;
   const Databases databases_;
   const StopSchedule schedule_;
   Databases not_stopped_ = databases_;

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "app/pulse.hpp"
+#include "app/liveness_probe.hpp"
 #include "app/shutdown.hpp"
 
 namespace spillway {
@@ -13,18 +13,18 @@ struct StoppedLoop final : Executor {
   std::vector<std::function<void()>> tasks;
 };
 
-TEST_CASE("a loop has no pulse while it does not turn, and is asked only once meanwhile") {
+TEST_CASE("a loop does not count as alive while it does not turn, and is asked only once meanwhile") {
   StoppedLoop loop;
-  Pulse pulse(loop, 1ms);
-  CHECK(pulse.is_beating());
+  LivenessProbe probe(loop, 1ms);
+  CHECK(probe.is_alive());
 
   loop.is_turning = false;
-  for (int probe = 0; probe < 3; ++probe) CHECK_FALSE(pulse.is_beating());
+  for (int asked = 0; asked < 3; ++asked) CHECK_FALSE(probe.is_alive());
   REQUIRE(loop.tasks.size() == 1);
 
   loop.is_turning = true;
   loop.tasks.front()();
-  CHECK(pulse.is_beating());
+  CHECK(probe.is_alive());
 }
 
 TEST_CASE("the steps of a stop come in order, and end within the longest shutdown_ms") {

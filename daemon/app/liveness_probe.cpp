@@ -1,8 +1,8 @@
-#include "app/pulse.hpp"
+#include "app/liveness_probe.hpp"
 
 namespace spillway {
 
-bool Pulse::is_beating() {
+bool LivenessProbe::is_alive() {
   std::unique_lock lock(mutex_);
   // Callers share an open question, so that questions do not pile up in a loop that has stopped.
   if (!answer_.valid() || answer_.wait_for(0s) == std::future_status::ready) {

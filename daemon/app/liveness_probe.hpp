@@ -9,12 +9,12 @@
 namespace spillway {
 
 // Asks a loop whether it still turns. It costs nothing until somebody asks. Any thread but the loop's may.
-class Pulse {
+class LivenessProbe {
  public:
-  Pulse(Executor& loop, Millis patience) : loop_(loop), patience_(patience) {}
+  LivenessProbe(Executor& loop, Millis patience) : loop_(loop), patience_(patience) {}
 
   // Blocks until the loop answers, or until the oldest question that is open has run out of patience.
-  bool is_beating();
+  bool is_alive();
 
  private:
   Executor& loop_;

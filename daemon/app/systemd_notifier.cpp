@@ -1,4 +1,4 @@
-#include "app/supervisor.hpp"
+#include "app/systemd_notifier.hpp"
 
 #include <fmt/core.h>
 #include <systemd/sd-daemon.h>
@@ -7,24 +7,24 @@ namespace spillway {
 
 using std::chrono::microseconds;
 
-Supervisor::Supervisor(Loop& loop, Executor& other_loop)
+SystemdNotifier::SystemdNotifier(Loop& loop, Executor& other_loop)
     : other_loop_(other_loop), watchdog_(loop, [this] { feed_watchdog(); }) {}
 
-void Supervisor::ready() {
+void SystemdNotifier::ready() {
   ::sd_notify(0, "READY=1");
   feed_watchdog();
 }
 
-void Supervisor::reloading() {
+void SystemdNotifier::reloading() {
   const auto now = std::chrono::duration_cast<microseconds>(Clock::now().time_since_epoch());
   ::sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now.count()).c_str());
 }
 
-void Supervisor::stopping() {
+void SystemdNotifier::stopping() {
   ::sd_notify(0, "STOPPING=1");
 }
 
-void Supervisor::feed_watchdog() {
+void SystemdNotifier::feed_watchdog() {
   std::uint64_t limit = 0;
   if (::sd_watchdog_enabled(0, &limit) <= 0) return;
   other_loop_.post([] { ::sd_notify(0, "WATCHDOG=1"); });

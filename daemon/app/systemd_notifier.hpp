@@ -5,10 +5,10 @@
 namespace spillway {
 
 // Tells systemd how the daemon is doing. Elsewhere it does nothing.
-class Supervisor {
+class SystemdNotifier {
  public:
   // Each message to systemd's watchdog passes through both loops, so it stops when either of them does.
-  Supervisor(Loop& loop, Executor& other_loop);
+  SystemdNotifier(Loop& loop, Executor& other_loop);
 
   void ready();
   void reloading();
