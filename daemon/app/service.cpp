@@ -97,12 +97,18 @@ void Service::apply(Change change) {
   linger_ = config.shutdown_linger;
   registry_.apply(config, std::move(change.databases));
   listeners_.apply(config, std::move(change.listeners));
-  if (!change.admin) return admin_->set_token(config.admin.token);
+  if (change.admin) {
+    replace_admin(std::move(change.admin), config.admin);
+  } else {
+    admin_->set_token(config.admin.token);
+  }
+}
 
+void Service::replace_admin(std::unique_ptr<AdminServer> admin, const AdminConfig& config) {
   retire_admin();
-  admin_ = std::move(change.admin);
-  admin_listen_ = config.admin.listen;
-  admin_->set_token(config.admin.token);
+  admin_ = std::move(admin);
+  admin_listen_ = config.listen;
+  admin_->set_token(config.token);
   admin_->start();
   spdlog::info("admin endpoint on {}", admin_->address().text());
 }

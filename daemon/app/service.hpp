@@ -39,6 +39,7 @@ class Service {
   // Does all that can fail or block, and changes nothing that runs.
   void prepare(Change& change);
   void apply(Change change);
+  void replace_admin(std::unique_ptr<AdminServer> admin, const AdminConfig& config);
 
   void on_signal(int signal);
   Reload& queue_reload();

@@ -22,6 +22,7 @@ struct StopSchedule {
 // Carries out a stop on the ingest loop. No step waits beyond the schedule, whatever disks and servers do.
 class Shutdown {
  public:
+  // What it stops.
   struct Daemon {
     Threads& threads;
     SerialTasks& tasks;
@@ -43,11 +44,14 @@ class Shutdown {
  private:
   using Databases = std::vector<std::shared_ptr<Database>>;
 
+  // The steps, in their order.
   void flush();
   bool stop_writers();
   void store_the_rest();
   void close_databases();
   void report_unclosed();
+
+  // Goes on with the next step once the condition holds, or at the deadline. It does not block the loop.
   void wait_for(std::function<bool()> condition, Instant deadline, std::function<void()> next_step);
 
   const Daemon daemon_;

@@ -103,7 +103,8 @@ int check(const Options& options) {
   const Config config = parse_config(find_config(options.config));
   fmt::print("{}\n\n# The configuration is valid. It can use at most about {} of disk.\n", config.in_effect,
              rounded_size(most_disk(config)));
-  return !options.connect || try_databases(config) ? 0 : 1;
+  if (!options.connect) return 0;
+  return try_databases(config) ? 0 : 1;
 }
 
 }  // namespace spillway::cli
