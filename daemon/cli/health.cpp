@@ -5,7 +5,7 @@
 namespace spillway::cli {
 
 int health(const Options& options) {
-  if (!ask_daemon(options, "GET", "/healthz").good) return 1;
+  ask_daemon(options, "GET", "/healthz");  // It throws with the cause if the daemon is stuck.
   fmt::print("ok\n");
   return 0;
 }

@@ -24,7 +24,11 @@ AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, 
 
 std::string error_in(const AdminResponse& response) {
   const std::string error(string_member(parse_leniently(response.body), "error"));
-  return error.empty() ? fmt::format("the daemon answered {}", response.status) : error;
+  if (!error.empty()) return error;
+  // The probes answer in plain text.
+  std::string_view text = shorten(response.body, 200);
+  const std::string_view cause = take_until(text, '\n');
+  return fmt::format("the daemon answered {}{}{}", response.status, cause.empty() ? "" : ": ", cause);
 }
 
 std::string target_for(const Options& options, std::string path) {
