@@ -27,13 +27,22 @@ inline std::string_view take_name(std::string_view& text, char delimiter) {
   return name;
 }
 
+// Up to its closing quote. 0 if the text does not start with a string.
+inline std::size_t string_length(std::string_view text) {
+  if (!text.starts_with('"')) return 0;
+  std::size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  return end;
+}
+
 inline Field take_field(std::string_view& fields) {
+  // The first comma mostly ends the field. Looking for it first lets the processor overlap the two searches.
+  const char* const comma = fields.data() + std::min(fields.find(','), fields.size());
   const std::string_view key = take_name(fields, '=');
-  std::size_t end = 0;
-  if (fields.starts_with('"')) {
-    for (end = 1; end < fields.size() && fields[end] != '"'; ++end) end += fields[end] == '\\' ? 1 : 0;
+  std::string_view value{fields.data(), std::max(comma, fields.data())};
+  if (value.empty() || fields.starts_with('"')) [[unlikely]] {
+    value = fields.substr(0, fields.find(',', string_length(fields)));
   }
-  const std::string_view value = fields.substr(0, fields.find(',', end));
   fields.remove_prefix(std::min(value.size() + 1, fields.size()));
   return {key, value};
 }

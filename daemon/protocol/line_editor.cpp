@@ -22,10 +22,6 @@ class Splicer {
     out_.append({uncopied_, end});
     uncopied_ = end;
   }
-  // Where a byte that is still to be copied will land, if nothing more is left out before it.
-  std::uint32_t offset_of(const char* byte) const {
-    return static_cast<std::uint32_t>(out_.size() + (byte - uncopied_));
-  }
 
  private:
   const char* uncopied_;
@@ -50,7 +46,7 @@ LineEditor::LineEditor(std::span<const EditRule> rules, const std::map<std::stri
   }
 }
 
-LineEditor::Outcome LineEditor::edit(const Line& line) {
+[[gnu::flatten]] LineEditor::Outcome LineEditor::edit(const Line& line) {
   const Line& unedited = tags_.bytes() > 0 ? add_tags(line) : line;
   line_ = &unedited;
   for (const Edit& edit : edits_) {
@@ -85,20 +81,24 @@ const Line& LineEditor::add_tags(const Line& line) {
 
 // Up to the space before the fields, and with it.
 void LineEditor::write_series(const Edit& edit, const Line& line, Draft& draft) {
-  const Tags& tags = line.tags;
+  const Tags tags = line.tags;
   draft.body.clear();
-  draft.marks.clear();
-  Splicer series(line.body.data(), draft.body);
+  draft.marks.resize(2 * tags.size() + 1);
+  std::uint32_t* mark = draft.marks.data();
+  const char* origin = line.body.data();  // Each dropped tag moves it on, so that the later marks move back.
+  Splicer series(origin, draft.body);
   for (std::size_t index = 0; index < tags.size(); ++index) {
     const std::string_view key = tags.key(index);
     if (edit.drop_tags.matches(key)) {
       series.leave_out(tags.start(index), tags.start(index + 1));
+      origin += tags.start(index + 1) - tags.start(index);
     } else {
-      draft.marks.push_back(series.offset_of(tags.start(index)));
-      draft.marks.push_back(series.offset_of(key.end()));
+      *mark++ = static_cast<std::uint32_t>(key.begin() - 1 - origin);
+      *mark++ = static_cast<std::uint32_t>(key.end() - origin);
     }
   }
-  draft.marks.push_back(series.offset_of(tags.start(tags.size())));
+  *mark++ = static_cast<std::uint32_t>(tags.start(tags.size()) - origin);
+  draft.marks.resize(mark - draft.marks.data());
   series.copy_up_to(line.fields().data());
 }
 

@@ -14,8 +14,11 @@ Pattern::Pattern(std::string_view text) {
   pieces_.emplace_back(text);
 }
 
-bool Pattern::matches_in_full(std::string_view text) const {
-  if (!skip_prefix(text, pieces_.front())) return false;
+bool Pattern::matches(std::string_view text) const {
+  const std::string& head = pieces_.front();
+  if (text.size() < head.size()) return false;
+  // Names often share their start, so the last byte of the head is the likeliest to differ.
+  if (!head.empty() && (text[head.size() - 1] != head.back() || !skip_prefix(text, head))) return false;
   if (pieces_.size() == 1) return text.empty();
   for (const std::string& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
     const std::size_t at = text.find(piece);
@@ -27,15 +30,26 @@ bool Pattern::matches_in_full(std::string_view text) const {
 
 Patterns Patterns::for_measurements(const std::vector<std::string>& texts) {
   Patterns all;
-  for (const std::string& text : texts) all.patterns_.emplace_back(escape_measurement(text));
-  if (all.empty()) all.patterns_.emplace_back("*");
+  for (const std::string& text : texts) all.add(escape_measurement(text));
+  if (all.empty()) all.add("*");
   return all;
 }
 
 Patterns Patterns::for_names(const std::vector<std::string>& texts) {
   Patterns all;
-  for (const std::string& text : texts) all.patterns_.emplace_back(escape_tag(text));
+  for (const std::string& text : texts) all.add(escape_tag(text));
   return all;
+}
+
+void Patterns::add(std::string_view text) {
+  patterns_.emplace_back(text);
+  const std::size_t stars = std::ranges::count(text, '*');
+  const std::uint64_t shortest = bit_for(text.size() - stars);
+  lengths_ |= stars == 0 ? shortest : ~(shortest - 1);
+}
+
+bool Patterns::any_matches(std::string_view text) const {
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) { return pattern.matches(text); });
 }
 
 LineFilter::LineFilter(const LineMatch& match, const std::map<std::string, std::string>& added_tags)

@@ -14,16 +14,9 @@ namespace spillway {
 class Pattern {
  public:
   explicit Pattern(std::string_view text);
-  // It runs for every tag and field of a line, and most names differ from it at a glance.
-  bool matches(std::string_view text) const {
-    const std::string& head = pieces_.front();
-    if (pieces_.size() == 1 ? text.size() != head.size() : text.size() < head.size()) return false;
-    return (head.empty() || text[head.size() - 1] == head.back()) && matches_in_full(text);
-  }
+  bool matches(std::string_view text) const;
 
  private:
-  bool matches_in_full(std::string_view text) const;
-
   std::vector<std::string> pieces_;  // What stands around the stars.
 };
 
@@ -36,12 +29,20 @@ class Patterns {
   static Patterns for_names(const std::vector<std::string>& texts);
 
   bool empty() const { return patterns_.empty(); }
+  // It runs for every tag and field of a line, and their lengths rule out most of them.
   bool matches(std::string_view text) const {
-    return std::ranges::any_of(patterns_, [&](const Pattern& pattern) { return pattern.matches(text); });
+    return (lengths_ & bit_for(text.size())) != 0 && any_matches(text);
   }
 
  private:
+  static std::uint64_t bit_for(std::size_t length) {
+    return std::uint64_t{1} << std::min<std::size_t>(length, 63);
+  }
+  void add(std::string_view text);
+  bool any_matches(std::string_view text) const;
+
   std::vector<Pattern> patterns_;
+  std::uint64_t lengths_ = 0;  // Those that a match can have.
 };
 
 // Picks lines by their measurement and tags.

@@ -45,6 +45,7 @@ TEST_CASE("an edit drops tags wherever they stand") {
 TEST_CASE("an edit drops fields wherever they stand, and is not misled by strings") {
   const std::vector<EditRule> rules{{.drop_fields = {"debug*", "a=b"}}};
   CHECK(edited("m debug=1,v=1,debug2=2,w=2,debug3=3,debug4=4", rules) == "m v=1,w=2");
+  CHECK(edited(R"(m debug\,a=1,v\,b=1,debug=2)", rules) == R"(m v\,b=1)");
   CHECK(edited(R"(m,debug=t s="x,debug=\",",a\=b=1)", rules) == R"(m,debug=t s="x,debug=\",")");
   CHECK(edited("m debug=\"a\nb,\",v=1", rules) == "m v=1");
   CHECK(edited("m,a=b debug=1,debug2=2", rules) == "!an edit left no field");
