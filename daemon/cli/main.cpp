@@ -53,6 +53,7 @@ void declare(CLI::App& app, Options& options, Command& chosen) {
       ->add_option("--listener", options.listener,
                    "With --config: act as the Nth listener. Default: the first")
       ->check(CLI::Range(1, 4096))
+      ->needs("--config")
       ->type_name("N");
   CLI::App* showing =
       add("status", status, "Say whether all is well, and show rates, backlog and recent skips");

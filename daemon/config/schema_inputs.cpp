@@ -1,5 +1,6 @@
 #include <set>
 
+#include "base/text.hpp"
 #include "config/schema.hpp"
 #include "protocol/added_tags.hpp"
 
@@ -127,7 +128,7 @@ ListenerConfig send_listener(const Config& config, const StringMap& tags) {
 LineMatch read_match(Section& section) {
   LineMatch match;
   if (section.has("measurement") && !section.has_scalar("measurement")) {
-    section.require("measurement", "must list at least one pattern, or be left out to match all");
+    section.require("measurement", "must list at least one pattern, or be left out");
   }
   section.read("measurement", match.measurements, text());
   if (match.measurements.empty()) section.show("measurement", "*");
@@ -135,6 +136,14 @@ LineMatch read_match(Section& section) {
     tags.read(key, match.tags[key], tag_text());
   });
   return match;
+}
+
+// An edit changes lines for good, so a slip must not make it match all of them, or none.
+void check_patterns(Section& section, const std::string& key, const std::vector<std::string>& patterns) {
+  if (section.mentions(key)) section.require(key, "must list at least one pattern, or be left out");
+  if (section.has_scalar(key) && !patterns.empty() && contains(patterns.front(), ",")) {
+    section.fault(key, "holds a comma; write a list as [a, b], and a name with a comma as [\"a,b\"]");
+  }
 }
 
 EditRule read_edit(Section& section) {
@@ -145,7 +154,14 @@ EditRule read_edit(Section& section) {
     ColumnType& type = edit.casts[field] = ColumnType::floating;
     casts.read(field, type, choice<ColumnType>({cast_names.begin(), cast_names.end()}));
   });
-  if (!section.has("drop_tags") && !section.has("drop_fields") && !section.has("cast")) {
+  check_patterns(section, "measurement", edit.match.measurements);
+  check_patterns(section, "drop_tags", edit.drop_tags);
+  check_patterns(section, "drop_fields", edit.drop_fields);
+  for (const char* key : {"tag", "cast"}) {
+    if (section.mentions(key)) section.require(key, "cannot be empty");
+  }
+  if (std::ranges::none_of(std::array{"drop_tags", "drop_fields", "cast"},
+                           [&](const char* key) { return section.mentions(key); })) {
     section.fault("", "needs drop_tags, drop_fields or cast");
   }
   return edit;

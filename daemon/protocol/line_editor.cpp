@@ -116,8 +116,9 @@ LineEditor::Outcome LineEditor::write_fields(const Edit& edit, const Line& line,
       if (!cast.key.matches(key)) continue;
       fields.leave_out(value.begin(), value.end());
       if (cast_value(value, cast.to, draft.body)) break;
-      cause_ = fmt::format("the field \"{}\" cannot be cast to {}", shorten(key, quoted_key_bytes),
-                           name_of(cast_names, cast.to));
+      cause_ = fmt::format("the field \"{}\" cannot be cast to {}: it is not a {}number",
+                           shorten(key, quoted_key_bytes), name_of(cast_names, cast.to),
+                           cast.to == ColumnType::integer ? "whole " : "");
       return Outcome::cast_failed;
     }
   }

@@ -105,7 +105,7 @@ TEST_CASE("the most exact cast wins, and one that fails names its field") {
   const std::vector<EditRule> rules{
       {.casts = {{"*", ColumnType::floating}, {"n*", ColumnType::integer}, {"name", ColumnType::string}}}};
   CHECK(edited("m a=1i,n=2,name=3i", rules) == R"(m a=1,n=2i,name="3")");
-  CHECK(edited(R"(m a=1i,b="x")", rules) == R"(!the field "b" cannot be cast to float)");
+  CHECK(edited(R"(m a=1i,b="x")", rules) == R"(!the field "b" cannot be cast to float: it is not a number)");
 }
 
 TEST_CASE("edits apply in order, after the added tags, and each sees what the last one left") {

@@ -32,7 +32,8 @@ TEST_CASE("a line that a cast cannot convert is kept unedited, until a better ed
   Daemon daemon(with_edits(upstream.url(), "edits: [{drop_tags: id}, {cast: {v: integer}}]"));
   write(daemon, write_target, "m,id=1 v=1.0 1\nm,id=2 v=1.5 2\n");
   CHECK(daemon.listener("lines_skipped/edit_failed") == 1);
-  CHECK(daemon.stats()["skip_ledger/recent/0/detail"].text() == "the field \"v\" cannot be cast to integer");
+  CHECK(daemon.stats()["skip_ledger/recent/0/detail"].text() ==
+        "the field \"v\" cannot be cast to integer: it is not a whole number");
   CHECK(dead_lines(daemon) == Lines{"m,id=2 v=1.5 2"});
   CHECK(post(daemon, sync_target, "m v=2.5 3").body == Containing{"cannot be cast"});
   CHECK(daemon.command({"replay", "metrics"}).output == Containing{"kept 2 letters with a value"});
@@ -48,6 +49,10 @@ TEST_CASE("a faulty edit is refused with its place and cause") {
            {"{measurement: m}", "edits[0]: needs drop_tags, drop_fields or cast"},
            {"{measurement: [], drop_tags: a}", "edits[0].measurement: must list at least one pattern"},
            {"{tag: {env: []}, drop_tags: a}", "edits[0].tag.env: cannot be empty"},
+           {"{measurement: , drop_tags: a}", "edits[0].measurement: must list at least one pattern"},
+           {"{measurement: '', drop_tags: a}", "edits[0].measurement: must list at least one pattern"},
+           {"{tag: , drop_tags: a}", "edits[0].tag: cannot be empty"},
+           {"{drop_tags: 'a, b'}", "edits[0].drop_tags: holds a comma; write a list"},
            {"{drop_tag: a}", "did you mean drop_tags?"},
            {"{cast: {v: int}}", "edits[0].cast.v: must be one of float, integer, string"},
            {"{cast: {v: }}", "edits[0].cast.v: cannot be empty"},
