@@ -68,7 +68,7 @@ bool is_local(const Request& request) {
          !request.has_header("Origin");
 }
 
-// Browsers offer Brotli, which cpp-httplib runs at its highest level: seconds for a large /stats. It has no
+// Browsers offer Brotli, which cpp-httplib runs at its highest level, far slower than its gzip. It has no
 // setting for that, but it reads this header only after the handler, and its request is not really const.
 void forgo_brotli(const Request& request) {
   const bool takes_gzip = contains(request.get_header_value("Accept-Encoding"), "gzip");
