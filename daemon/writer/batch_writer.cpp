@@ -100,8 +100,9 @@ std::optional<action::Any> BatchWriter::next_settlement(const Situation& situati
   }
 
   if (keeps_order()) {
-    if (const std::optional<LineRange> lines = batches_.compare_with_oldest())
+    if (const std::optional<LineRange> lines = batches_.compare_with_oldest()) {
       return action::ReadFootprint{*lines};
+    }
   }
   return action::Settle{attempt_result_->settlement, head->text};
 }
