@@ -39,8 +39,8 @@ void ServerRequest::start() {
 }
 
 void ServerRequest::cancel() {
-  if (upload_.on_answer)
-    finish({Outcome::unavailable, 0, url().text() + ": no answer before the stop or the purge"});
+  if (!upload_.on_answer) return;
+  finish({Outcome::unavailable, 0, url().text() + ": no answer before the stop or the purge"});
 }
 
 void ServerRequest::begin(Purpose purpose) {
