@@ -6,3 +6,4 @@ target_compile_definitions(page_tests PRIVATE
   SPILLWAY_NODE_MODULES="${PROJECT_SOURCE_DIR}/build/clients/node_modules"
   SPILLWAY_SCREENSHOTS="${PROJECT_BINARY_DIR}/screenshots")
 add_test(NAME page COMMAND page_tests)
+set_tests_properties(page PROPERTIES COST 50)
