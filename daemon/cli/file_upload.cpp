@@ -77,6 +77,7 @@ std::optional<std::string_view> FileUpload::read_block(PieceCutter& cutter) try 
 void FileUpload::take(const Piece& piece, std::uint64_t lines_before) {
   constexpr Millis retry_delay = 100ms;
   lines_taken_ = lines_before;
+  note_other_database(piece);
   for (std::string_view text = piece.text; !text.empty();) {
     check_interruption();
     const std::size_t taken = offer(piece, text);
@@ -84,6 +85,15 @@ void FileUpload::take(const Piece& piece, std::uint64_t lines_before) {
     show_progress();
     if (taken == 0) std::this_thread::sleep_for(retry_delay);
   }
+}
+
+// Whoever meant --database as a new name for an export should learn at once that it is not.
+void FileUpload::note_other_database(const Piece& piece) {
+  if (run_.database.empty() || piece.database == run_.database) return;
+  if (std::exchange(has_noted_other_database_, true)) return;
+  bar_.clear();
+  fmt::print(stderr, "{}:{}: note: the file names the database \"{}\", which wins over --database\n",
+             printable(file_.name()), lines_taken_ + 1, printable(piece.database));
 }
 
 std::size_t FileUpload::offer(const Piece& piece, std::string_view text) {

@@ -42,6 +42,7 @@ class FileUpload final : private PieceCutter::Receiver {
   std::optional<std::string_view> read_block(PieceCutter& cutter);
   void take(const Piece& piece, std::uint64_t lines_before) override;
   void report(const BadLine& line) override;
+  void note_other_database(const Piece& piece);
   // Returns how many bytes the daemon took.
   std::size_t offer(const Piece& piece, std::string_view text);
   void show_progress();
@@ -52,6 +53,7 @@ class FileUpload final : private PieceCutter::Receiver {
   TextFile file_;
   ProgressBar bar_;
   std::uint64_t lines_taken_ = 0;
+  bool has_noted_other_database_ = false;
   std::string obstacle_;  // While it waits.
 };
 

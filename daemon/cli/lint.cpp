@@ -1,12 +1,10 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include "base/posix.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/format.hpp"
 #include "cli/route_preview.hpp"
+#include "cli/text_file.hpp"
 #include "config/load.hpp"
 #include "protocol/line_reader.hpp"
 
@@ -90,17 +88,12 @@ std::unique_ptr<RoutePreview> preview_for(const Options& options, const std::opt
 }
 
 bool lint_file(const std::string& file, LineChecker& checker, RoutePreview* preview, bool dump) {
-  const bool is_stdin = file == "-";
-  const std::string name = is_stdin ? "<stdin>" : file;
-  const Descriptor input = is_stdin ? Descriptor(::dup(STDIN_FILENO)) : open_file(file, O_RDONLY);
-  Findings findings(name, checker, preview, dump);
+  TextFile input(file);
+  Findings findings(input.name(), checker, preview, dump);
   LineReader& reader = findings.reader();
-  std::string block(128_KiB, '\0');
-  while (const std::size_t count = read_some(input, block.data(), block.size(), name)) {
-    reader.feed({block.data(), count});
-  }
+  while (const std::optional<std::string_view> block = input.read()) reader.feed(*block);
   reader.finish();
-  warn_of_suspects(name, checker.take_suspects());
+  warn_of_suspects(input.name(), checker.take_suspects());
   return findings.is_clean();
 }
 
@@ -117,7 +110,7 @@ int lint(const Options& options) {
   for (const std::string& file : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
     try {
       all_clean = lint_file(file, checker, preview.get(), options.dump) && all_clean;
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       fmt::print(stderr, "{}\n", printable(error.what()));
       all_clean = false;
     }

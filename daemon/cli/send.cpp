@@ -40,7 +40,7 @@ bool print_summary(const SendRun& run) {
   const SkipCounts& skipped = totals.skipped;
   mention(totals.repaired, "mended", "with a small flaw");
   mention(skipped[Reason::filtered], "dropped", "as a route or an edit says");
-  mention(skipped[Reason::invalid], "skipped", "with bad syntax");
+  mention(skipped[Reason::invalid], "skipped", "as invalid");
   mention(skipped[Reason::too_long], "skipped", "longer than max_line_bytes");
   mention(skipped[Reason::edit_failed], "kept", "as dead letters, because a cast failed");
   mention(skipped[Reason::series_limit], "kept",

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace spillway::cli {
@@ -15,6 +16,12 @@ constexpr std::size_t block_bytes = 128_KiB;
 constexpr int silence_ms = 200;
 // No line starts with this control character, so one byte is enough to tell.
 constexpr char first_byte_of_gzip = '\x1f';
+
+// The headers of tar, zip and xz are padded with zeros.
+bool looks_like_archive(std::string_view start) {
+  const std::string_view before_first_field = start.substr(0, start.find_first_of("=\n"));
+  return contains(before_first_field, std::string_view("\0\0", 2));
+}
 
 }  // namespace
 
@@ -35,7 +42,12 @@ std::optional<std::string_view> TextFile::read() {
     if (!has_input()) return std::string_view();
     if (!fill()) return std::nullopt;
   }
-  return encoding_ == Encoding::gzip ? inflate() : std::exchange(unused_, {});
+  const std::string_view text = encoding_ == Encoding::gzip ? inflate() : std::exchange(unused_, {});
+  if (!has_begun_ && looks_like_archive(text)) {
+    throw std::runtime_error(fmt::format("{}: this is not text. Only gzip is unpacked, and not tar", name_));
+  }
+  has_begun_ = has_begun_ || !text.empty();
+  return text;
 }
 
 bool TextFile::has_input() const {

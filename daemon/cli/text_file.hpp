@@ -33,6 +33,7 @@ class TextFile {
   std::optional<std::uint64_t> size_;
   std::uint64_t bytes_read_ = 0;
   Encoding encoding_ = Encoding::unknown;
+  bool has_begun_ = false;  // Some text has been returned.
   std::string block_;
   std::string_view unused_;  // Of the block.
   Gunzip gunzip_;

@@ -109,6 +109,7 @@ TEST_CASE("lint warns of each repair, and still passes the file") {
 
 TEST_CASE("lint reads standard input by default") {
   CHECK(run_spillway({"lint"}, {.input = "m v=1"}).exit_code == 0);
+  CHECK(run_spillway({"lint"}, {.input = gzip("m v=1")}).exit_code == 0);
   CHECK(run_spillway({"lint"}, {.input = "m v=1\nm"}).exit_code == 1);
 }
 

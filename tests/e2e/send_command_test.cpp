@@ -68,7 +68,7 @@ TEST_CASE("send names each bad line by file and line, and counts as a listener o
   CHECK(errors[2].starts_with(second + ":2:"));
   CHECK(errors[3].starts_with(third + ":1:"));
   for (const char* part :
-       {"sent 5 lines", "mended 1 line", "skipped 3 lines with", "skipped 1 line longer"}) {
+       {"sent 5 lines", "mended 1 line", "skipped 3 lines as invalid", "skipped 1 line longer"}) {
     CHECK(send.output == Containing{part});
   }
   CHECK(upstream.wait_for_lines(6) ==
@@ -86,6 +86,7 @@ TEST_CASE("an unclosed quote does not hide the comment that names the next datab
       {"send", "--database", "a",
        file_with(daemon, "f", "m v=1 1\nm s=\"open\n# CONTEXT-DATABASE: b\nm v=2 2\nm v=3 3\n")});
   CHECK(send.errors == Containing{"f:2:"});
+  CHECK(send.errors == Containing{"\"b\", which wins over --database"});
   CHECK(daemon.database("lines_received", "a") == 1);
   CHECK(daemon.database("lines_received", "b") == 2);
 }
@@ -154,6 +155,8 @@ TEST_CASE("send stops at what it cannot go on from, and says how far it came") {
   check_stop(unfinished.substr(0, unfinished.size() - 4), "cut short");
   check_stop(unfinished + "this is not a gzip member", "damaged");
   CHECK(daemon.command({"send", next, daemon.path("absent")}).errors == Containing{"absent"});
+  const std::string tar = gzip("points.lp" + std::string(503, '\0') + "m v=1 1\nm v=2 2\n");
+  CHECK(daemon.command({"send", file_with(daemon, "f", tar)}).errors == Containing{"this is not text"});
   CHECK(daemon.database("lines_received") == 3);
 }
 
