@@ -60,16 +60,13 @@ void answer_query(const QueryRequest& request, std::string_view form, std::share
   const auto* create = std::get_if<CreateDatabase>(&statement);
   if (create == nullptr) return receipt->spooled(list_databases(request, *router, registry));
 
-  WriteRequest write{.database = create->name};
+  WriteRequest write{.grant = request.grant, .database = create->name};
   if (const auto found = TargetFinder(request.grant, *router, registry).find(write)) {
     return create_databases(*found, registry, receipt);
   }
-  registry.open(
-      create->name, "",
-      [grant = request.grant, router = std::move(router), &registry, receipt](DatabaseRegistry::Found found) {
-        create_databases(TargetFinder(grant, *router, registry).targets_from(std::move(found)), registry,
-                         receipt);
-      });
+  open_targets(write, std::move(router), registry, [&registry, receipt](const FoundTargets& found) {
+    create_databases(found, registry, receipt);
+  });
 }
 
 }  // namespace spillway

@@ -135,13 +135,12 @@ void Session::on_head() {
     return begin_write(std::move(*found));
   }
   enter(State::paused);
-  registry.open(
-      write->database, write->retention_policy,
-      [this, write, &registry, request = std::weak_ptr(request_)](DatabaseRegistry::Found found) {
-        if (request.expired()) return;
-        begin_write(TargetFinder(write->grant, *listener_.router(), registry).targets_from(std::move(found)));
-        resume();
-      });
+  open_targets(*write, listener_.router(), registry,
+               [this, request = std::weak_ptr(request_)](FoundTargets found) {
+                 if (request.expired()) return;
+                 begin_write(std::move(found));
+                 resume();
+               });
 }
 
 void Session::begin_write(FoundTargets found) {

@@ -98,4 +98,13 @@ bool TargetFinder::is_shared_upstream_name(const WriteRequest& request) const {
          !registry_.configured(with_policy(name, request.retention_policy));
 }
 
+void open_targets(const WriteRequest& request, std::shared_ptr<const Router> router,
+                  DatabaseRegistry& registry, std::function<void(FoundTargets)> callback) {
+  registry.open(request.database, request.retention_policy,
+                [grant = request.grant, router = std::move(router), &registry,
+                 callback = std::move(callback)](DatabaseRegistry::Found found) {
+                  callback(TargetFinder(grant, *router, registry).targets_from(std::move(found)));
+                });
+}
+
 }  // namespace spillway

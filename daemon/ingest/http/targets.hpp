@@ -31,4 +31,8 @@ class TargetFinder {
   DatabaseRegistry& registry_;
 };
 
+// For when find() has given nothing. It has the template make the database, and calls back on the loop.
+void open_targets(const WriteRequest& request, std::shared_ptr<const Router> router,
+                  DatabaseRegistry& registry, std::function<void(FoundTargets)> callback);
+
 }  // namespace spillway

@@ -45,11 +45,7 @@ void PieceLoader::find_targets() {
   if (auto found = TargetFinder(request_.grant, *listener_.router(), registry).find(request_)) {
     return use_targets(std::move(*found));
   }
-  registry.open(
-      request_.database, request_.retention_policy, [this, &registry](DatabaseRegistry::Found found) {
-        use_targets(
-            TargetFinder(request_.grant, *listener_.router(), registry).targets_from(std::move(found)));
-      });
+  open_targets(request_, listener_.router(), registry, std::bind_front(&PieceLoader::use_targets, this));
 }
 
 void PieceLoader::use_targets(FoundTargets found) {
