@@ -64,7 +64,7 @@ void DatagramListener::on_ready() {
   const TimeSlice turn;
   bool drained = false;
   for (int round = 0; round < rounds_per_turn && !turn.is_over() && !(drained && untaken_.empty()); ++round) {
-    waiting_ = sender_can_wait_ && sink_.must_wait(footprint_, false);
+    waiting_ = sender_can_wait_ && sink_.must_wait(used_databases_, false);
     if (waiting_) return;
     if (untaken_.empty()) drained = !receive();
     if (!untaken_.empty()) take_block();
@@ -119,7 +119,7 @@ void DatagramListener::take_block() {
     bytes += size;
   }
   counters()->add(&ListenerStats::bytes_received, bytes);
-  sink_.end_block(footprint_);
+  sink_.end_block(used_databases_);
 }
 
 void DatagramListener::take(std::string_view datagram, bool cut) {

@@ -35,7 +35,7 @@ class DatagramListener final : public Listener {
 
   const bool sender_can_wait_;
   SocketSink sink_;
-  SocketSink::Footprint footprint_;
+  SocketSink::UsedDatabases used_databases_;
   ByteBuffer memory_;
   std::vector<Slot> slots_;
   std::vector<mmsghdr> messages_;

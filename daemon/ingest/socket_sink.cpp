@@ -45,7 +45,7 @@ void SocketSink::skip_unread(Skip skip) {
 }
 
 // Each database gets a write of its own, so that one whose disk refuses holds up no other.
-void SocketSink::end_block(Footprint& footprint) {
+void SocketSink::end_block(UsedDatabases& used) {
   const TimeScale::Suspects suspects = listener_.checker().take_suspects();
   counts().with_suspect_time += suspects.total();
   listener_.counters()->report_suspects(suspects);
@@ -53,7 +53,7 @@ void SocketSink::end_block(Footprint& footprint) {
 
   SpoolWrite last;  // It carries the counts, so it goes to a disk if any does.
   for (SpoolWrite::Part& part : parts()) {
-    if (std::ranges::count(footprint, part.database.get()) == 0) footprint.push_back(part.database.get());
+    if (std::ranges::count(used, part.database.get()) == 0) used.push_back(part.database.get());
     if (shed_if_full(part)) continue;
     SpoolWrite write;
     write.parts.push_back(std::move(part));
@@ -77,13 +77,13 @@ bool SocketSink::shed_if_full(const SpoolWrite::Part& part) {
   return true;
 }
 
-bool SocketSink::must_wait(const Footprint& footprint, bool may_overshoot) const {
+bool SocketSink::must_wait(const UsedDatabases& used, bool may_overshoot) const {
   const Router& router = *listener_.router();
   if (!may_overshoot && appender_.streams_must_wait() && router.reaches_only_disks()) return true;
   return std::ranges::any_of(router.reachable(), [&](const DatabaseLease& database) {
     if (!may_overshoot && context().letters.is_backed_up(database)) return true;
-    if (may_overshoot || (router.has_routes() && footprint.empty())) return is_overfull(*database);
-    if (router.has_routes() && std::ranges::count(footprint, database.get()) == 0) return false;
+    if (may_overshoot || (router.has_routes() && used.empty())) return is_overfull(*database);
+    if (router.has_routes() && std::ranges::count(used, database.get()) == 0) return false;
     return appender_.is_full(*database) || (appender_.streams_must_wait() && is_on_disk(*database));
   });
 }

@@ -41,7 +41,7 @@ class StreamListener::Stream final : public Connection {
 
   bool must_wait() const override {
     const bool may_overshoot = listener_.is_stopping() || !unparsed_.empty();
-    return owed_bytes_.value_or(0) == 0 && listener_.sink_.must_wait(footprint_, may_overshoot);
+    return owed_bytes_.value_or(0) == 0 && listener_.sink_.must_wait(used_databases_, may_overshoot);
   }
 
   void take_turn() {
@@ -99,7 +99,7 @@ class StreamListener::Stream final : public Connection {
     listener_.sink_.begin_block();
     listener_.sink_.set_sender(peer());
     step();
-    listener_.sink_.end_block(footprint_);
+    listener_.sink_.end_block(used_databases_);
     claim_memory(reader_.memory() + unparsed_.size());
     time_open_string();
   }
@@ -123,7 +123,7 @@ class StreamListener::Stream final : public Connection {
 
   StreamListener& listener_;
   LineReader reader_;
-  SocketSink::Footprint footprint_;
+  SocketSink::UsedDatabases used_databases_;
   std::string unparsed_;  // Read, when its turn ran out.
   Timer next_turn_;
   // What had come when the stop began is read, however full the queue.

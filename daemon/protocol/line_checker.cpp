@@ -59,7 +59,7 @@ LineChecker::Verdict LineChecker::pass(std::string_view text, LineSink& sink) {
 
   const std::size_t margin = content.data() - text.data();
   const Parser::Result result = parser_.parse(content);
-  untidy_in_a_row_ = parser_.has_edited() || content.size() < text.size() ? untidy_in_a_row_ + 1 : 0;
+  untidy_in_a_row_ = parser_.has_patched() || content.size() < text.size() ? untidy_in_a_row_ + 1 : 0;
   if (result != Parser::Result::complete) {
     fault_ = {Defect::invalid, parser_.cause(), margin + parser_.fault_offset() + 1};
     return result == Parser::Result::open_string ? Verdict::open_string : Verdict::bad;

@@ -34,14 +34,14 @@ constexpr auto is_special = [] {
 Parser::Result Parser::parse(std::string_view text) {
   repairs_.clear();
   Result result = read(text);
-  has_edited_ = !edits_.empty();
+  has_patched_ = !patches_.empty();
   if (result == Result::invalid) blame_carriage_return();
   if (result != Result::complete) return result;
 
   // A changed line is read again, so that it is held to the same rules as any other.
-  if (has_edited_) {
-    apply_edits();
-    result = read(edited_);
+  if (has_patched_) {
+    apply_patches();
+    result = read(patched_);
   }
   if (result == Result::complete && !is_utf8(text_)) {
     repair(Flaw::not_utf8, utf8::find_invalid(text.begin(), text.end()) - text.begin());
@@ -49,7 +49,7 @@ Parser::Result Parser::parse(std::string_view text) {
     utf8::replace_invalid(text_.begin(), text_.end(), std::back_inserter(recoded_));
     result = read(recoded_);
   }
-  assert(edits_.empty());
+  assert(patches_.empty());
   return result;
 }
 
@@ -70,7 +70,7 @@ void Parser::start(std::string_view text) {
   line_ = {.body = text};
   marks_.clear();
   values_.clear();
-  edits_.clear();
+  patches_.clear();
 }
 
 Parser::Result Parser::finish(bool complete) const {
@@ -86,14 +86,14 @@ Parser::Result Parser::read(std::string_view text) {
   return finish(series() && field() && rest_of_line());
 }
 
-void Parser::apply_edits() {
-  edited_.clear();
+void Parser::apply_patches() {
+  patched_.clear();
   std::size_t copied = 0;
-  for (const Edit& edit : edits_) {
-    edited_.append(text_, copied, edit.offset - copied).append(edit.with);
-    copied = edit.offset + edit.length;
+  for (const Patch& patch : patches_) {
+    patched_.append(text_, copied, patch.offset - copied).append(patch.with);
+    copied = patch.offset + patch.length;
   }
-  edited_.append(text_, copied);
+  patched_.append(text_, copied);
 }
 
 bool Parser::series() {
@@ -119,7 +119,7 @@ bool Parser::tag() {
   if (!at(',') && !at(' ')) return tag_value();
 
   repair(Flaw::empty_tag, comma + 1);
-  edits_.push_back({comma, position_ - comma, ""});
+  patches_.push_back({comma, position_ - comma, ""});
   marks_.resize(marks_.size() - 2);
   return true;
 }
@@ -134,7 +134,7 @@ bool Parser::tag_value() {
   }
   repair(Flaw::equals_in_tag, position_);
   while (at('=')) {
-    edits_.push_back({position_++, 0, "\\"});
+    patches_.push_back({position_++, 0, "\\"});
     if (!name(true)) return false;
   }
   return true;
@@ -156,7 +156,7 @@ bool Parser::unquoted_value(std::size_t field_start) {
 
   const ValueCheck check = check_value(value);
   if (check.fault.empty()) {
-    if (check.missing_zero) edits_.push_back({start + *check.missing_zero, 0, "0"});
+    if (check.missing_zero) patches_.push_back({start + *check.missing_zero, 0, "0"});
     values_.push_back(value);
     return true;
   }
@@ -165,7 +165,7 @@ bool Parser::unquoted_value(std::size_t field_start) {
 
   // One comma goes with it: the one before it, unless it would be the first field.
   repair(Flaw::not_finite, start);
-  edits_.push_back({field_start - (values_.empty() ? 0 : 1), position_ - field_start + 1, ""});
+  patches_.push_back({field_start - (values_.empty() ? 0 : 1), position_ - field_start + 1, ""});
   return true;
 }
 
@@ -183,8 +183,8 @@ bool Parser::inner_quotes() {
     const std::size_t closing = position_ - 1;
     if (!skip_to_reopening_quote()) return fail(text_after_string, closing + 1);
     if (is_first) repair(Flaw::quote_in_string, closing);
-    edits_.push_back({closing, 0, "\\"});
-    edits_.push_back({position_++, 0, "\\"});
+    patches_.push_back({closing, 0, "\\"});
+    patches_.push_back({position_++, 0, "\\"});
     if (!string_rest()) return false;
   }
   return true;

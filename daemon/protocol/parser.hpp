@@ -28,7 +28,7 @@ class Parser {
   // After a complete parse(). Columns count in the text that was given.
   std::span<const Repair> repairs() const { return repairs_; }
   // Whether the grammar needed a change, which may be too slight to count as a repair.
-  bool has_edited() const { return has_edited_; }
+  bool has_patched() const { return has_patched_; }
 
   // After anything but a complete parse.
   std::string_view cause() const { return cause_; }
@@ -36,7 +36,7 @@ class Parser {
 
  private:
   // Replaces `length` bytes of the text.
-  struct Edit {
+  struct Patch {
     std::size_t offset = 0;
     std::size_t length = 0;
     std::string_view with;
@@ -45,7 +45,7 @@ class Parser {
   void start(std::string_view text);
   Result finish(bool complete) const;
   Result read(std::string_view text);
-  void apply_edits();
+  void apply_patches();
 
   bool series();
   bool tag();
@@ -79,10 +79,10 @@ class Parser {
   std::vector<std::string_view> values_;
   TagKeys tag_keys_;
 
-  std::vector<Edit> edits_;  // In the order of their offsets.
+  std::vector<Patch> patches_;  // In the order of their offsets.
   std::vector<Repair> repairs_;
-  bool has_edited_ = false;
-  std::string edited_;
+  bool has_patched_ = false;
+  std::string patched_;
   std::string recoded_;
 };
 

@@ -24,7 +24,7 @@ std::string edited(std::string_view text, const std::vector<EditRule>& rules,
   if (editor.edit(parser.line()) != LineEditor::Outcome::kept) return fmt::format("!{}", editor.cause());
   Parser again;
   REQUIRE(again.parse(editor.line().body) == Parser::Result::complete);
-  CHECK_FALSE(again.has_edited());
+  CHECK_FALSE(again.has_patched());
   CHECK(tags_of(again.line()) == tags_of(editor.line()));
   CHECK(again.line().fields() == editor.line().fields());
   return std::string(editor.line().body);
