@@ -23,7 +23,7 @@ AdminResponse post_in_turn(const AdminConfig& admin, const std::string& target, 
 }
 
 std::string error_in(const AdminResponse& response) {
-  const std::string error(string_member(parse_leniently(response.body), "error"));
+  std::string error(string_member(parse_leniently(response.body), "error"));
   if (!error.empty()) return error;
   // The probes answer in plain text.
   std::string_view text = shorten(response.body, 200);
