@@ -20,12 +20,25 @@ using httplib::Response;
 // cpp-httplib holds a thread for each connection, so slow calls and silent clients must leave some free.
 constexpr std::size_t max_threads = Calls::max_actions + Calls::max_tops + Calls::max_taps + 2;
 
-// A web page can make a browser call loopback, but not without its own name in Host or Origin.
+// A web page can make a browser call loopback, but not without the browser saying so. A link that the
+// operator follows is the operator's own call.
+bool comes_from_another_site(const Request& request) {
+  const bool is_embedded = request.get_header_value("Sec-Fetch-Site").ends_with("-site") &&
+                           request.get_header_value("Sec-Fetch-Dest") != "document";
+  return is_embedded || request.has_header("Origin");
+}
+
+bool comes_through_proxy(const Request& request) {
+  return request.has_header("Forwarded") || request.has_header("X-Forwarded-For") ||
+         request.has_header("X-Real-IP");
+}
+
+// A site whose name resolves to loopback still has that name in Host.
 bool is_local(const Request& request) {
   const std::string host = request.get_header_value("Host");
   const std::size_t port = host.ends_with(']') ? std::string::npos : host.rfind(':');
   return is_loopback(request.remote_addr) && is_loopback(host.substr(0, port)) &&
-         !request.has_header("Origin");
+         !comes_from_another_site(request) && !comes_through_proxy(request);
 }
 
 // Browsers offer Brotli, which cpp-httplib runs at its highest level, far slower than its gzip. It has no

@@ -56,6 +56,17 @@ TEST_CASE_FIXTURE(Serving, "a browser gets gzip, though it would take Brotli") {
   CHECK(get("/stats", {{"Accept-Encoding", "gzip, br"}}).headers.at("content-encoding") == "gzip");
 }
 
+TEST_CASE_FIXTURE(Serving, "a call that a proxy passes on, or that another site embeds, is not local") {
+  const auto is_trusted = [&](const test::Headers& headers) {
+    return contains(get("/stats", headers).body, "private");
+  };
+  CHECK(is_trusted({{"Sec-Fetch-Site", "same-origin"}, {"Sec-Fetch-Dest", "empty"}}));
+  CHECK(is_trusted({{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Dest", "document"}}));
+  CHECK_FALSE(is_trusted({{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Dest", "image"}}));
+  CHECK_FALSE(is_trusted({{"X-Forwarded-For", "192.0.2.1"}}));
+  CHECK_FALSE(is_trusted({{"Forwarded", "for=192.0.2.1"}}));
+}
+
 TEST_CASE_FIXTURE(Serving, "a new token applies at once") {
   const test::Headers remote{{"Host", "metrics.example"}, {"Authorization", "Bearer sesame"}};
   CHECK_FALSE(contains(get("/stats", remote).body, "private"));
