@@ -48,7 +48,7 @@ std::string section(const std::vector<Row>& rows) {
 
 std::string verdict(const ParsedJson& problems) {
   if (problems.empty()) return "All is well.\n";
-  std::string lines;
+  std::string lines = text(problems.front(), "severity") == "notice" ? "All is well now.\n" : "";
   for (const ParsedJson& problem : problems) {
     lines += printable(text(problem, "severity") + ": " + text(problem, "summary")) + '\n';
     for (const char* key : {"detail", "advice"}) {
