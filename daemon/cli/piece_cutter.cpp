@@ -1,6 +1,7 @@
 #include "cli/piece_cutter.hpp"
 
 #include <cassert>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/time.hpp"

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "base/posix.hpp"
 #include "base/text.hpp"
 #include "cli/format.hpp"
 #include "cli/remote.hpp"
