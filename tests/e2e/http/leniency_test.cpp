@@ -70,9 +70,10 @@ TEST_CASE("refused requests are counted by cause, and logged once with their sen
     CHECK(daemon.listener("http_refusals/" + cause) == 1);
   }
   CHECK(daemon.admin("GET", "/metrics").body == Containing{R"(cause="unauthorized"} 2)"});
-  daemon.wait_for_log("refused a request from 127.0.0.1 (400): unable to parse 'broken v='");
+  daemon.wait_for_log(") (400): unable to parse 'broken v='");
   const std::string log = daemon.log();
-  CHECK(log == Containing{"refused a request from 127.0.0.1 (401)"});
+  CHECK(log == Containing{"refused a request from 127.0.0.1 (cpp-httplib/"});
+  CHECK(log == Containing{") (401): authorization failed"});
   CHECK(log.find("(401)") == log.rfind("(401)"));
   for (const char* text : {"guess", "secret", "\nforged"}) CHECK(log != Containing{text});
 }

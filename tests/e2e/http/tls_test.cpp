@@ -132,9 +132,10 @@ TEST_CASE("a failed handshake is counted, and logged once with its sender and it
   for (const std::string cause : {"it showed no certificate", "its certificate failed verification",
                                   "it offers nothing as new as TLS 1.2", "what it sent is not TLS",
                                   "it sent plain HTTP to a TLS port"}) {
-    daemon.wait_for_log("the TLS handshake with 127.0.0.1 failed: " + cause);
+    daemon.wait_for_log(" failed: " + cause);
     CHECK(daemon.log().find(cause) == daemon.log().rfind(cause));
   }
+  CHECK(daemon.log() == Containing{"the TLS handshake with 127.0.0.1:"});
 
   TlsSocket::connect(daemon.address(), {.identity = "client"}).send("good v=1 1\n");
   CHECK(upstream.wait_for_lines(1) == Lines{"good v=1 1"});
