@@ -22,6 +22,12 @@ constexpr SlotSizes unix_slots{10, 256_KiB};  // More than a sender can write wi
 
 constexpr int rounds_per_turn = 32;
 
+// What the kernel says of the sender, which is quicker to compare than to read.
+std::string_view origin_of(const msghdr& message) {
+  if (message.msg_name != nullptr) return {static_cast<const char*>(message.msg_name), message.msg_namelen};
+  return {static_cast<const char*>(message.msg_control), message.msg_controllen};
+}
+
 Peer sender_of(const msghdr& message) {
   if (message.msg_name != nullptr) return Peer(*static_cast<const sockaddr_storage*>(message.msg_name));
   const cmsghdr* control = CMSG_FIRSTHDR(&message);
@@ -111,9 +117,10 @@ void DatagramListener::take_block() {
   sink_.begin_block();
   for (; !untaken_.empty() && bytes < TimeSlice::piece_bytes; untaken_ = untaken_.subspan(1)) {
     const auto& [header, size] = untaken_.front();
-    if (Peer sender = sender_of(header); !sender.is_same_socket(sender_)) {
+    if (origin_of(header) != origin_) {
       sink_.end_sender();
-      sender_ = std::move(sender);
+      origin_ = origin_of(header);
+      sender_ = sender_of(header);
     }
     take({static_cast<const char*>(header.msg_iov->iov_base), size}, (header.msg_flags & MSG_TRUNC) != 0);
     bytes += size;

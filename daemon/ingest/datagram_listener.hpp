@@ -40,7 +40,8 @@ class DatagramListener final : public Listener {
   std::vector<Slot> slots_;
   std::vector<mmsghdr> messages_;
   std::span<const mmsghdr> untaken_;  // Received, when the turn ran out.
-  Peer sender_;                       // Of the latest datagram.
+  std::string origin_;                // Of the latest datagram.
+  Peer sender_;
   Timer next_turn_;
   bool waiting_ = false;
   std::uint32_t drops_seen_;

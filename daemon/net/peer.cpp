@@ -93,14 +93,6 @@ Peer Peer::of_connection(int socket) {
   return Peer(address);
 }
 
-bool Peer::is_same_socket(const Peer& other) const {
-  const auto bytes_of = [](const auto& identity) {
-    const std::size_t size = std::is_empty_v<std::decay_t<decltype(identity)>> ? 0 : sizeof identity;
-    return std::string_view(reinterpret_cast<const char*>(&identity), size);
-  };
-  return std::visit(bytes_of, identity_) == std::visit(bytes_of, other.identity_);
-}
-
 Peer Peer::with_user_agent(std::string_view user_agent) const {
   Peer client;
   client.identity_ = identity_;

@@ -27,8 +27,6 @@ class Peer {
   explicit Peer(const std::string& name) : name_(std::make_shared<Name>(Name{name, name})) {}
   static Peer of_connection(int socket);
 
-  // The same address and port, or the same process.
-  bool is_same_socket(const Peer& other) const;
   // As the sender of one HTTP request.
   Peer with_user_agent(std::string_view user_agent) const;
 
