@@ -71,7 +71,7 @@ constexpr auto database_loss_table = std::to_array<LossCounter<DatabaseStats>>({
         "UDP senders cannot be made to wait. Restore delivery, or raise `spool.max_bytes` and run "
         "`spillway reload`."),
     skips<DatabaseStats, Reason::expired>(
-        Severity::critical, "{subject} dropped {amount} that had waited too long.",
+        Severity::critical, "{subject} dropped {amount} to make room, or for their age.",
         "Restore delivery, or raise `spool.max_bytes` or `spool.max_age_ms` and run `spillway reload`."),
     skips<DatabaseStats, Reason::corrupt>(Severity::critical,
                                           "{subject} lost {amount} to damage in the spool.",
