@@ -51,7 +51,14 @@ Skimmed LineChecker::pass_regular(std::string_view text, LineSink& sink) {
 
 LineChecker::Verdict LineChecker::pass(std::string_view text, LineSink& sink) {
   const std::string_view content = line_content(text);
-  if (content.empty() || content.front() == '#') return Verdict::nothing;
+  if (content.empty()) return Verdict::nothing;
+  if (content.front() == '#') {
+    // A file whose lines end in CR alone would otherwise vanish into its first comment.
+    if (!contains(content, "\r")) return Verdict::nothing;
+    fault_ = {Defect::invalid, Parser::lone_carriage_return,
+              text.find('\r', content.data() - text.data()) + 1};
+    return Verdict::bad;
+  }
   if (content.size() > rules_.max_line_bytes) {
     fault_ = too_long;
     return Verdict::bad;

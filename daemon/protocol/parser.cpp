@@ -248,7 +248,7 @@ bool Parser::required_name(bool ends_at_equals, std::string_view if_missing) {
 void Parser::blame_carriage_return() {
   const std::size_t offset = text_.find('\r', fault_offset_);
   if (offset < text_.find_first_of(", \"", fault_offset_)) {
-    fail("a carriage return does not end a line; use LF or CRLF", offset);
+    fail(lone_carriage_return, offset);
   }
 }
 

@@ -14,6 +14,9 @@ class Parser {
  public:
   enum class Result { complete, open_string, invalid };
 
+  static constexpr std::string_view lone_carriage_return =
+      "a carriage return does not end a line; use LF or CRLF";
+
   // `text` is one line without outer white space. It may hold newlines inside strings.
   Result parse(std::string_view text);
 

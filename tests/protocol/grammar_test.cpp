@@ -140,6 +140,8 @@ TEST_CASE("the lines of one request share a stamp, rounded to its precision") {
 TEST_CASE("lines that end in a carriage return alone are refused for that") {
   CHECK(read_whole("m v=1 1\rm v=2 2\r").causes.at(0) ==
         "8: a carriage return does not end a line; use LF or CRLF");
+  CHECK(read_whole("# DML\rm v=1 1\r").causes.at(0) ==
+        "6: a carriage return does not end a line; use LF or CRLF");
 }
 
 }  // namespace
