@@ -42,7 +42,13 @@ struct Line {
   Tags tags;
 
   std::string_view measurement() const { return {body.data(), tags.start(0)}; }
-  std::string_view fields() const { return {tags.start(tags.size()) + 1, body.end()}; }
+  // Without the spaces around them, of which there may be several.
+  std::string_view fields() const {
+    std::string_view text{tags.start(tags.size()), body.end()};
+    while (text.front() == ' ') text.remove_prefix(1);
+    while (text.back() == ' ') text.remove_suffix(1);
+    return text;
+  }
 
   // As a clean line: with its time and a newline.
   std::size_t bytes() const { return body.size() + time.size() + 2; }

@@ -72,7 +72,8 @@ const Line& LineEditor::add_tags(const Line& line) {
   const auto mark_end_of = [&](std::string_view part) {
     tagged_.marks.push_back(static_cast<std::uint32_t>(part.end() - start));
   };
-  std::string_view series = body.view().substr(0, body.size() - line.fields().size() - 1);
+  std::string_view series =
+      body.view().substr(0, body.size() - (line.body.end() - line.tags.start(line.tags.size())));
   for (mark_end_of(take_name(series, ',')); !series.empty(); mark_end_of(take_name(series, ','))) {
     mark_end_of(take_name(series, '='));
   }
@@ -99,12 +100,13 @@ void LineEditor::write_series(const Edit& edit, const Line& line, Draft& draft) 
   }
   *mark++ = static_cast<std::uint32_t>(tags.start(tags.size()) - origin);
   draft.marks.resize(mark - draft.marks.data());
-  series.copy_up_to(line.fields().data());
+  series.copy_up_to(tags.start(tags.size()) + 1);
 }
 
 LineEditor::Outcome LineEditor::write_fields(const Edit& edit, const Line& line, Draft& draft) {
   const std::size_t series_bytes = draft.body.size();
   std::string_view rest = line.fields();
+  const char* const end = rest.end();
   Splicer fields(rest.data(), draft.body);
   while (!rest.empty() && !(edit.drop_fields.empty() && edit.casts.empty())) {
     const auto [key, value] = take_field(rest);
@@ -122,7 +124,7 @@ LineEditor::Outcome LineEditor::write_fields(const Edit& edit, const Line& line,
       return Outcome::cast_failed;
     }
   }
-  fields.copy_up_to(line.body.end());
+  fields.copy_up_to(end);
   if (draft.body.size() == series_bytes) {
     cause_ = no_field_left;
     return Outcome::no_field_left;

@@ -51,6 +51,12 @@ TEST_CASE("an edit drops fields wherever they stand, and is not misled by string
   CHECK(edited("m,a=b debug=1,debug2=2", rules) == "!an edit left no field");
 }
 
+TEST_CASE("several spaces between the parts of a line hide nothing from an edit") {
+  const std::vector<EditRule> rules{{.drop_fields = {"secret"}, .casts = {{"v", ColumnType::string}}}};
+  CHECK(edited("m,a=b   secret=1,v=2i   5", rules) == R"(m,a=b v="2")");
+  CHECK(edited("m  v=2i,secret=1  5", rules, {{"dc", "eu"}}) == R"(m,dc=eu v="2")");
+}
+
 TEST_CASE("a cast to float takes every number, also in a string") {
   for (const auto& [value, result] :
        std::map<std::string, std::string>{{"21i", "21"},
