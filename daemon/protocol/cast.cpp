@@ -43,7 +43,7 @@ std::optional<std::int64_t> to_whole_number(std::string_view number) {
     return has_fraction ? std::nullopt : to_integer<std::int64_t>(whole);
   }
   const std::optional<double> value = to_finite_float(number);
-  if (!value || std::trunc(*value) != *value || std::abs(*value) >= 0x1p63) return std::nullopt;
+  if (!value || std::trunc(*value) != *value || std::abs(*value) >= 0x1p53) return std::nullopt;
   return static_cast<std::int64_t>(*value);
 }
 

@@ -94,6 +94,7 @@ TEST_CASE("a cast to integer never rounds") {
                                           {"9007199254740993.5", "fails"},
                                           {"9223372036854775808u", "fails"},
                                           {"1e19", "fails"},
+                                          {"9007199254740993e0", "fails"},
                                           {R"("12 apples")", "fails"}}) {
     CAPTURE(value);
     CHECK(cast_to(ColumnType::integer, value) == result);
