@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace spillway {
@@ -32,5 +33,7 @@ inline std::int64_t unix_ns(WallTime time) {
 }
 
 std::string iso8601(WallTime time);
+// Reads what iso8601() writes.
+std::optional<WallTime> from_iso8601(const std::string& text);
 
 }  // namespace spillway

@@ -26,12 +26,13 @@ LetterSorter::LetterSorter(const ReplayOptions& options, SeriesLimit& limit, std
 LetterSorter::Sorted LetterSorter::sort(const LetterFile& file, std::string_view rows) {
   sorted_ = {};
   sorted_.lines.set_record_bytes(record_bytes_);
-  Stamper stamper;
-  stamper.set_clock(unix_ns(WallClock::now()));
-  LineChecker checker({.precision = Precision::ns, .max_line_bytes = rows.size()}, stamper);
+  LineChecker checker({}, stamper_);
+  const WallTime now = WallClock::now();
 
-  for (std::size_t number = 0; const auto& [row, line] : decode_letters(rows)) {
+  for (std::size_t number = 0; const auto& [row, line, arrival] : decode_letters(rows)) {
     ++number;
+    checker.use({arrival ? Precision::unset : Precision::ns, rows.size()}, stamper_);
+    stamper_.set_clock(unix_ns(arrival.value_or(now)));
     if (!measurements_.matches(line ? Point(line_content(*line)).measurement() : "")) {
       verdict_ = &LetterCounts::unmatched;
     } else if (!line || checker.pass(*line, *this) != LineChecker::Verdict::good) {

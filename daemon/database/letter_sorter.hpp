@@ -2,6 +2,7 @@
 
 #include "database/series_limit.hpp"
 #include "protocol/line_editor.hpp"
+#include "protocol/timestamp.hpp"
 #include "spool/letter_format.hpp"
 #include "spool/record_buffer.hpp"
 
@@ -58,6 +59,7 @@ class LetterSorter final : LineSink {
   LineEditor editor_;
   SeriesLimit& limit_;
   const std::size_t record_bytes_;
+  Stamper stamper_;
   SeriesHashes hashes_;
   Sorted sorted_;
   Counter verdict_ = nullptr;  // On the letter in hand.

@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "ledger/reason.hpp"
 
 namespace spillway {
 namespace {
@@ -14,6 +15,16 @@ std::string stem(std::uint64_t number, DeadLetter::Kind kind) {
   if (kind == DeadLetter::Kind::unsure) text += ".unsure";
   if (kind == DeadLetter::Kind::invalid) text += ".invalid";
   return text;
+}
+
+std::optional<WallTime> arrival_of(simdjson::dom::element letter) {
+  std::string_view reason;
+  std::string_view time;
+  if (letter["reason"].get(reason) != simdjson::SUCCESS || reason != reason_names[Reason::invalid] ||
+      letter["time"].get(time) != simdjson::SUCCESS) {
+    return std::nullopt;
+  }
+  return from_iso8601(std::string(time));
 }
 
 }  // namespace
@@ -67,7 +78,8 @@ std::vector<StoredLetter> decode_letters(std::string_view text) {
     if (row.empty() || (!is_json && !has_newline)) continue;
     std::string_view line;
     const bool has_line = is_json && json["line"].get(line) == simdjson::SUCCESS && !line.empty();
-    letters.push_back({row, has_line ? std::optional<std::string>(line) : std::nullopt});
+    letters.push_back({row, has_line ? std::optional<std::string>(line) : std::nullopt,
+                       has_line ? arrival_of(json) : std::nullopt});
   }
   return letters;
 }

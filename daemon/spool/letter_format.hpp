@@ -59,6 +59,8 @@ class LetterEncoder {
 struct StoredLetter {
   std::string_view row;             // Without its newline.
   std::optional<std::string> line;  // Nothing if the row is not JSON with a "line".
+  // Set if the line is as its sender sent it. It may then have no time, or one in another unit.
+  std::optional<WallTime> arrival;
 };
 std::vector<StoredLetter> decode_letters(std::string_view text);
 

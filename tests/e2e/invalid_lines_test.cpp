@@ -26,6 +26,22 @@ TEST_CASE("an invalid line from a socket is kept with its cause, and a replay se
   }
 }
 
+TEST_CASE("a replay gives an invalid line its time of arrival, or reads the unit that its time plainly has") {
+  const FakeUpstream upstream;
+  const Daemon daemon({.url = upstream.url(), .listener = "precision: s"});
+  daemon.send("in_ms v=1 1700000000123\nuntimed v=oops\n");
+  daemon.wait_for_database("dead_letters/invalid", 2);
+
+  const auto file = files_in(daemon.path("state/dead/metrics"), ".jsonl").front();
+  std::string text = read_file(file);
+  const std::string arrival = dead_letters(daemon).back()["time"].text();
+  text.replace(text.rfind(arrival), arrival.size(), "2020-09-13T12:26:40Z");
+  write_file(file, text.replace(text.find("oops"), 4, "1"));
+  daemon.command({"replay", "metrics"});
+  CHECK(upstream.wait_for_lines(2) ==
+        Lines{"in_ms v=1 1700000000123000000", "untimed v=1 1600000000000000001"});
+}
+
 TEST_CASE("invalid lines that come just before a stop are kept") {
   const FakeUpstream upstream;
   Daemon daemon({.url = upstream.url()});
