@@ -19,8 +19,8 @@ LetterCarrier::LetterCarrier(Loop& loop, Executor& workers, std::function<void()
       due_(loop, [this] { hand_over(); }) {}
 
 void LetterCarrier::keep_invalid(const DatabaseLease& database, const BadLine& line) {
-  if (invalid_bytes_ >= batch_bytes) return;
   LetterPile& pile = pile_for(database, gathering_);
+  if (invalid_bytes_ >= batch_bytes) return pile.add_unkept();
   const std::size_t before = bytes_in_batch(pile);
   pile.add(line);
   invalid_bytes_ += bytes_in_batch(pile) - before;
@@ -32,7 +32,7 @@ void LetterCarrier::keep(const std::vector<LetterPile>& piles) {
     if (awaited_bytes_ < overflow_bytes) {
       gather(pile);
     } else {
-      pile.count_as_evicted("they came faster than the disk took them");
+      pile.count_as_evicted();
     }
   }
   schedule();

@@ -61,6 +61,8 @@ std::vector<Skip> LetterPile::skips() const {
 }
 
 void LetterPile::save() const {
+  count_overflow(unkept_);
+  if (lengths_.empty()) return;
   std::deque<std::string> details;  // The letters point into it.
   std::vector<DeadLetter> letters;
   letters.reserve(lengths_.size());
@@ -84,8 +86,10 @@ void LetterPile::save() const {
   }
 }
 
-void LetterPile::count_as_evicted(std::string_view why) const {
-  for (const auto& replica : database_->replicas()) replica->dead_letters().count_evicted(letters(), why);
+void LetterPile::count_overflow(std::size_t lines) const {
+  for (const auto& replica : database_->replicas()) {
+    replica->dead_letters().count_evicted(lines, "they came faster than the disk took them");
+  }
 }
 
 LetterPile& pile_for(const DatabaseLease& database, std::vector<LetterPile>& piles) {

@@ -12,6 +12,8 @@ class LetterPile {
 
   void add(const BadLine& line);
   void add(Reason reason, std::string_view cause, const Line& line);
+  // A line for which there was no room. It counts as evicted when the pile is saved.
+  void add_unkept() { ++unkept_; }
   // Lines for the same database.
   void append(const LetterPile& other);
 
@@ -25,7 +27,7 @@ class LetterPile {
 
   // Waits for the disk. Letters that it does not take count as evicted.
   void save() const;
-  void count_as_evicted(std::string_view why) const;
+  void count_as_evicted() const { count_overflow(letters()); }
 
  private:
   struct Run {
@@ -36,12 +38,14 @@ class LetterPile {
     std::size_t bytes = 0;
   };
 
+  void count_overflow(std::size_t lines) const;
   void end_letter(Reason reason, std::string_view cause, std::size_t column, std::size_t length);
 
   DatabaseLease database_;
   std::string text_;  // The lines, with nothing between them.
   std::vector<std::uint32_t> lengths_;
   std::vector<Run> runs_;
+  std::size_t unkept_ = 0;
 };
 
 // Adds an empty one if the database has none.

@@ -58,7 +58,10 @@ TEST_CASE("a million invalid lines are all counted, and cost little memory" * do
       "m v=1 1\n");
   CHECK(upstream.wait_for_lines(1) == Lines{"m v=1 1"});
   daemon.wait_for_listener("lines_skipped/invalid", 1'000'000);
-  wait_until("some to be kept", [&] { return daemon.database("dead_letters/invalid") > 1000; });
+  wait_until("each to be kept or counted as evicted", [&] {
+    return daemon.database("dead_letters/invalid") + daemon.database("dead_letters/evicted") == 1'000'000;
+  });
+  CHECK(daemon.database("dead_letters/invalid") > 1000);
   CHECK(daemon.process().peak_memory() < 60 * mebibyte);
 }
 
