@@ -27,10 +27,10 @@ void LetterCarrier::keep_invalid(const DatabaseLease& database, const BadLine& l
   schedule();
 }
 
-void LetterCarrier::keep(const std::vector<LetterPile>& piles) {
-  for (const LetterPile& pile : piles) {
+void LetterCarrier::keep(std::vector<LetterPile> piles) {
+  for (LetterPile& pile : piles) {
     if (awaited_bytes_ < overflow_bytes) {
-      gather(pile);
+      gather(std::move(pile));
     } else {
       pile.count_as_evicted();
     }
@@ -38,16 +38,18 @@ void LetterCarrier::keep(const std::vector<LetterPile>& piles) {
   schedule();
 }
 
-void LetterCarrier::keep(const std::vector<LetterPile>& piles, std::function<void()> on_saved) {
+void LetterCarrier::keep(std::vector<LetterPile> piles, std::function<void()> on_saved) {
   if (piles.empty()) return on_saved();
-  for (const LetterPile& pile : piles) gather(pile);
+  for (LetterPile& pile : piles) gather(std::move(pile));
   callers_.push_back(std::move(on_saved));
   schedule();
 }
 
-void LetterCarrier::gather(const LetterPile& pile) {
-  pile_for(pile.database(), gathering_).append(pile);
+void LetterCarrier::gather(LetterPile pile) {
   awaited_bytes_ += bytes_in_batch(pile);
+  // Each pile costs a sync, but copying a large one would hold up the loop.
+  if (pile.memory() < batch_bytes) return pile_for(pile.database(), gathering_).append(pile);
+  gathering_.push_back(std::move(pile));
 }
 
 void LetterCarrier::hurry() {

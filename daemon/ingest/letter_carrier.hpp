@@ -15,9 +15,9 @@ class LetterCarrier {
   // down good lines.
   void keep_invalid(const DatabaseLease& database, const BadLine& line);
   // For good lines. Their senders wait while is_backed_up(), and those who cannot wait lose them in the end.
-  void keep(const std::vector<LetterPile>& piles);
+  void keep(std::vector<LetterPile> piles);
   // The same, for a caller that waits until they are on disk.
-  void keep(const std::vector<LetterPile>& piles, std::function<void()> on_saved);
+  void keep(std::vector<LetterPile> piles, std::function<void()> on_saved);
 
   bool is_backed_up() const { return awaited_bytes_ >= batch_bytes; }
   bool is_backed_up(const DatabaseLease& database) const {
@@ -31,7 +31,7 @@ class LetterCarrier {
  private:
   static constexpr std::size_t batch_bytes = 2_MiB;
 
-  void gather(const LetterPile& pile);
+  void gather(LetterPile pile);
   void schedule();
   void hand_over();
   void finish();

@@ -93,8 +93,8 @@ void LetterPile::count_overflow(std::size_t lines) const {
 }
 
 LetterPile& pile_for(const DatabaseLease& database, std::vector<LetterPile>& piles) {
-  const auto pile = std::ranges::find(piles, database, &LetterPile::database);
-  return pile == piles.end() ? piles.emplace_back(database) : *pile;
+  const auto pile = std::ranges::find(piles.rbegin(), piles.rend(), database, &LetterPile::database);
+  return pile == piles.rend() ? piles.emplace_back(database) : *pile;
 }
 
 }  // namespace spillway

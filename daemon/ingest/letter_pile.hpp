@@ -48,7 +48,7 @@ class LetterPile {
   std::size_t unkept_ = 0;
 };
 
-// Adds an empty one if the database has none.
+// The database's latest, or else a new one.
 LetterPile& pile_for(const DatabaseLease& database, std::vector<LetterPile>& piles);
 
 }  // namespace spillway
