@@ -5,6 +5,7 @@
 namespace spillway {
 namespace {
 
+constexpr std::string_view dropped_by_route = "dropped by a route";
 constexpr std::size_t max_unreported_causes = 16;
 
 bool limits_series(const DatabaseLease& database) {
@@ -63,8 +64,10 @@ void RoutingSink::inspect(const Line& sent) {
 void RoutingSink::skip_edited(LineEditor::Outcome outcome, const LineEditor& editor) {
   if (outcome == LineEditor::Outcome::no_field_left) return count_skip(Reason::filtered, editor.cause());
   const Line& line = editor.line();
+  const auto targets = router_->targets_for(line, *fallback_);
+  if (targets.empty()) return count_skip(Reason::filtered, dropped_by_route);
   count_skip(Reason::edit_failed, editor.cause(), line.body);
-  for (const DatabaseLease& database : router_->targets_for(line, *fallback_)) {
+  for (const DatabaseLease& database : targets) {
     pile_for(database, letters_).add(Reason::edit_failed, editor.cause(), line);
   }
 }
@@ -72,7 +75,7 @@ void RoutingSink::skip_edited(LineEditor::Outcome outcome, const LineEditor& edi
 inline std::span<const DatabaseLease> RoutingSink::route(const Line& line) {
   const auto targets = router_->targets_for(line, *fallback_);
   if (targets.empty()) {
-    count_skip(Reason::filtered, "dropped by a route");
+    count_skip(Reason::filtered, dropped_by_route);
   } else {
     ++counts_.routed;
   }

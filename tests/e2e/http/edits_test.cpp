@@ -19,11 +19,11 @@ routes:
   - {measurement: [room, rpc], tag: {dc: [us, eu]}, to: archive})"));
   write(daemon, sync_target,
         "http_in,host=a,request_id=1 v=1 1\nrpc,request_id=2 v=1 2\nother,request_id=3 v=1 3\n"
-        "room debug_a=1,temperature=21i 4\nroom debug_b=1 5\n");
+        "room debug_a=1,temperature=21i 4\nroom debug_b=1 5\nroom,request_id=4 temperature=\"hot\" 6\n");
 
   CHECK(lines_for(upstream, "metrics") == Lines{"http_in,host=a v=1 1", "rpc v=1 2"});
   CHECK(lines_for(upstream, "archive") == Lines{"room,dc=eu temperature=21 4"});
-  CHECK(daemon.listener("lines_skipped/filtered") == 2);
+  CHECK(daemon.listener("lines_skipped/filtered") == 3);
   CHECK(daemon.stats()["skip_ledger/recent"].dump() == Containing{"an edit left no field"});
 }
 
