@@ -71,20 +71,10 @@ class Findings final : public LineSink {
   bool is_clean_ = true;
 };
 
-// With a configuration, a line may be as long as some listener allows.
-LineRules rules_for(const Options& options, const std::optional<Config>& config) {
-  LineRules rules{.precision = *value_named(precision_names, options.precision)};
-  if (config) rules.max_line_bytes = config->send_listener.rules.max_line_bytes;
-  return rules;
-}
-
-std::unique_ptr<RoutePreview> preview_for(const Options& options, const std::optional<Config>& config) {
-  if (!config) return nullptr;
-  if (options.listener > config->listeners.size()) {
-    throw ConfigError(fmt::format("--listener is {}, but the configuration has {}", options.listener,
-                                  counted(config->listeners.size(), "listener")));
-  }
-  return std::make_unique<RoutePreview>(*config, config->listeners[options.listener - 1]);
+const ListenerConfig& chosen_listener(const Options& options, const Config& config) {
+  if (options.listener <= config.listeners.size()) return config.listeners[options.listener - 1];
+  throw ConfigError(fmt::format("--listener is {}, but the configuration has {}", options.listener,
+                                counted(config.listeners.size(), "listener")));
 }
 
 bool lint_file(const std::string& file, LineChecker& checker, RoutePreview* preview, bool dump) {
@@ -100,12 +90,18 @@ bool lint_file(const std::string& file, LineChecker& checker, RoutePreview* prev
 }  // namespace
 
 int lint(const Options& options) {
-  std::optional<Config> config;
-  if (!options.config.empty()) config = parse_config(find_config(options.config));
-  const std::unique_ptr<RoutePreview> preview = preview_for(options, config);
+  LineRules rules{.precision = *value_named(precision_names, options.precision)};
+  std::unique_ptr<RoutePreview> preview;
+  if (!options.config.empty()) {
+    const Config config = parse_config(find_config(options.config));
+    const ListenerConfig& listener = chosen_listener(options, config);
+    preview = std::make_unique<RoutePreview>(config, listener);
+    if (rules.precision == Precision::unset) rules.precision = listener.rules.precision;
+    rules.max_line_bytes = config.send_listener.rules.max_line_bytes;  // As long as any listener allows.
+  }
   Stamper stamper;
   stamper.set_clock(unix_ns(WallClock::now()));
-  LineChecker checker(rules_for(options, config), stamper);
+  LineChecker checker(rules, stamper);
   bool all_clean = true;
   for (const std::string& file : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
     try {

@@ -77,6 +77,15 @@ routes: [{measurement: audit, to: [archive, metrics]}, {measurement: debug, to: 
   CHECK(lint.exit_code == 1);
 }
 
+TEST_CASE("lint reads times as the listener would, unless it is given a precision") {
+  const Daemon daemon(Daemon::NotStarted{},
+                      Relay{.url = "http://127.0.0.1:1", .listener = "precision: ms"}.yaml());
+  write_file(daemon.path("in.lp"), "m v=1 5\n");
+  CHECK(daemon.command({"lint", "--dump", daemon.path("in.lp")}).output == Containing{"m v=1 5000000\n"});
+  CHECK(daemon.command({"lint", "--dump", "--precision", "us", daemon.path("in.lp")}).output ==
+        Containing{"m v=1 5000\n"});
+}
+
 TEST_CASE("a replay can be tried first, and can take only some measurements") {
   FakeUpstream upstream;
   upstream.answer_with(refusing("v=0", {400, R"({"error":"unable to parse"})"}));
