@@ -134,14 +134,18 @@ void Calls::readyz(const Request& /*request*/, Response& response) {
   answer_probe(response, daemon_.is_ready() ? "" : "stopping");
 }
 
+// Only a streamed answer can notice that its client has gone.
 void Calls::top(const Request& request, Response& response) {
-  answer(response, top_measurements(*daemon_.watchers, seconds_in(request), closing_));
+  response.set_chunked_content_provider(
+      "application/json", [this, duration = seconds_in(request)](std::size_t /*offset*/, auto& client) {
+        return write_top(*daemon_.watchers, duration, {client, client_time, closing_});
+      });
 }
 
 void Calls::tap(const Request& request, Response& response) {
   const auto call = std::make_shared<TapCall>(*daemon_.watchers, patterns_in(request));
   response.set_chunked_content_provider(lines_type, [this, call](std::size_t /*offset*/, auto& client) {
-    call->write_to(client, client_time, closing_);
+    call->write_to({client, client_time, closing_});
     return true;
   });
 }

@@ -2,6 +2,8 @@
 
 #include <httplib.h>
 
+#include <thread>
+
 #include "base/json.hpp"
 #include "watch/top.hpp"
 
@@ -28,35 +30,42 @@ Json describe(const TopReport::Measurement& measurement) {
   return json;
 }
 
+Json describe(const TopReport& report, std::chrono::seconds duration) {
+  Json json{{"seconds", duration.count()}, {"measurements", Json::array()}};
+  for (const auto& measurement : report.measurements) json["measurements"].push_back(describe(measurement));
+  json["other"] = {{"lines", report.other.lines}, {"bytes", report.other.bytes}};
+  return json;
+}
+
+}  // namespace
+
 // The library gives up on a slow client after its timeout, and on one that has gone at once. A pager must be
 // allowed to pause, so only the second ends the wait.
-bool await_writable(httplib::DataSink& client, Millis write_timeout, const std::atomic<bool>& stop) {
+bool StreamClient::await_writable() const {
   while (!stop) {
     const Instant asked = Clock::now();
-    if (client.is_writable()) return true;
+    if (sink.is_writable()) return true;
     if (Clock::now() - asked < write_timeout / 2) break;
   }
   return false;
 }
 
-}  // namespace
-
-AdminReply top_measurements(Watchers& watchers, std::chrono::seconds duration,
-                            const std::atomic<bool>& stop) {
+bool write_top(Watchers& watchers, std::chrono::seconds duration, const StreamClient& client) {
   const auto top = std::make_shared<Top>();
   watchers.add(top);
   const Instant end = Clock::now() + duration;
-  while (!stop && Clock::now() < end) std::this_thread::sleep_until(std::min(end, Clock::now() + watch_tick));
-  const std::future<void> removed = watchers.remove(top);
-  while (stop || removed.wait_for(watch_tick) != std::future_status::ready) {
-    if (stop) return AdminReply::error(503, "the admin endpoint is closing");
+  while (Clock::now() < end && client.await_writable()) {
+    std::this_thread::sleep_until(std::min(end, Clock::now() + watch_tick));
   }
-
-  const TopReport report = top->report();
-  Json json{{"seconds", duration.count()}, {"measurements", Json::array()}};
-  for (const auto& measurement : report.measurements) json["measurements"].push_back(describe(measurement));
-  json["other"] = {{"lines", report.other.lines}, {"bytes", report.other.bytes}};
-  return {200, to_text(json, 2)};
+  const std::future<void> removed = watchers.remove(top);
+  while (client.await_writable()) {
+    if (removed.wait_for(watch_tick) != std::future_status::ready) continue;
+    const std::string text = to_text(describe(top->report(), duration), 2) + '\n';
+    if (!client.sink.write(text.data(), text.size())) break;
+    client.sink.done();
+    return true;
+  }
+  return false;
 }
 
 TapCall::TapCall(Watchers& watchers, const std::vector<std::string>& measurements)
@@ -68,14 +77,14 @@ TapCall::~TapCall() {  // NOLINT(bugprone-exception-escape): only memory can fai
   watchers_.remove(tap_);
 }
 
-void TapCall::write_to(httplib::DataSink& client, Millis write_timeout, const std::atomic<bool>& stop) {
-  for (std::string_view unsent; await_writable(client, write_timeout, stop);) {
+void TapCall::write_to(const StreamClient& client) {
+  for (std::string_view unsent; client.await_writable();) {
     const std::string_view piece = unsent.substr(0, tap_piece_bytes);
-    if (!piece.empty() && !client.write(piece.data(), piece.size())) break;
+    if (!piece.empty() && !client.sink.write(piece.data(), piece.size())) break;
     unsent.remove_prefix(piece.size());
     if (unsent.empty()) unsent = tap_->read(watch_tick);
   }
-  client.done();
+  client.sink.done();
 }
 
 }  // namespace spillway

@@ -2,20 +2,30 @@
 
 #include <atomic>
 
-#include "admin/actions.hpp"
 #include "watch/tap.hpp"
 
 namespace httplib {
 class DataSink;
 }
 
-// The calls that look at lines as they pass. Both block, until the stop at most.
+// The calls that look at lines as they pass. They block, until the client has gone or the stop at most.
 namespace spillway {
 
 inline constexpr std::chrono::seconds usual_top_duration = 5s;
 inline constexpr std::chrono::seconds max_top_duration = 60s;
 
-AdminReply top_measurements(Watchers& watchers, std::chrono::seconds duration, const std::atomic<bool>& stop);
+// The client of an answer that is streamed.
+struct StreamClient {
+  // False once it has gone.
+  bool await_writable() const;
+
+  httplib::DataSink& sink;
+  Millis write_timeout;  // The server's.
+  const std::atomic<bool>& stop;
+};
+
+// False if it was broken off.
+bool write_top(Watchers& watchers, std::chrono::seconds duration, const StreamClient& client);
 
 // It watches from its birth, so a client that has the head of the answer misses no later line.
 class TapCall {
@@ -24,8 +34,7 @@ class TapCall {
   TapCall(const TapCall&) = delete;
   ~TapCall();
 
-  // Until the client has gone. `write_timeout` is the server's.
-  void write_to(httplib::DataSink& client, Millis write_timeout, const std::atomic<bool>& stop);
+  void write_to(const StreamClient& client);
 
  private:
   Watchers& watchers_;

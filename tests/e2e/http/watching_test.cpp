@@ -24,14 +24,14 @@ std::string this_process() {
   return fmt::format("pid {} uid {} (http_tests)", ::getpid(), ::getuid());
 }
 
-// Its head has come, so the daemon is about to watch, or does already.
-Socket open_tap(const Daemon& daemon, const std::string& target = "/tap") {
-  Socket tap = Socket::connect(daemon.admin_address());
-  tap.send(fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target));
+// Returns once the head of the answer has come.
+Socket begin_watching(const Daemon& daemon, const std::string& target) {
+  Socket socket = Socket::connect(daemon.admin_address());
+  socket.send(fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target));
   std::string head;
-  while (!contains(head, "\r\n\r\n")) head += tap.receive();
+  while (!contains(head, "\r\n\r\n")) head += socket.receive();
   REQUIRE(head == Containing{"HTTP/1.1 200"});
-  return tap;
+  return socket;
 }
 
 // Nothing shows when a watcher has begun, so this sends until the call is over.
@@ -118,7 +118,7 @@ TEST_CASE("taps that never read delay nobody, hear what they have missed, and gi
   const FakeUpstream upstream({.record = false});
   const Daemon daemon(Relay{.url = upstream.url()});
   std::vector<Socket> taps;
-  while (taps.size() < 3) taps.push_back(open_tap(daemon));
+  while (taps.size() < 3) taps.push_back(begin_watching(daemon, "/tap"));
   CHECK(daemon.admin("GET", "/tap").status == 429);
 
   // More than the kernel's buffers and the tap's own can hold.
@@ -137,14 +137,23 @@ TEST_CASE("taps that never read delay nobody, hear what they have missed, and gi
   wait_until("a place to be free", [&] { return daemon.admin("HEAD", "/tap").status == 200; });
 }
 
+TEST_CASE("a top that is interrupted gives its place back") {
+  const FakeUpstream upstream;
+  const Daemon daemon(Relay{.url = upstream.url()});
+  const Socket first = begin_watching(daemon, "/top?seconds=60");
+  Socket second = begin_watching(daemon, "/top?seconds=60");
+  CHECK(daemon.admin("HEAD", "/top").status == 429);
+  second.close();
+  wait_until("a place to be free", [&] { return daemon.admin("HEAD", "/top").status == 200; });
+}
+
 TEST_CASE("a stop does not wait for watchers") {
   const FakeUpstream upstream;
   Daemon daemon(Relay{.url = upstream.url(), .database = "shutdown_ms: 3600000"});
-  const Socket top = Socket::connect(daemon.admin_address());
-  top.send("GET /top?seconds=60 HTTP/1.1\r\nHost: localhost\r\n\r\n");
-  const Socket tap = open_tap(daemon);
+  const Socket top = begin_watching(daemon, "/top?seconds=60");
+  const Socket tap = begin_watching(daemon, "/tap");
   daemon.stop();
-  CHECK(top.receive_until_closed() == Containing{"503"});
+  CHECK(top.receive_until_closed() == "");
 }
 
 }  // namespace
