@@ -60,7 +60,7 @@ void read_transport_keys(Section& section, ListenerConfig& listener) {
     forbid(section, {"tls"}, "is only for https:// and tls:// listeners");
   }
   if (listener.listen.is_datagram()) {
-    section.has("max_connections");  // Harmless here, and handy in a mapping that listeners share.
+    section.allow("max_connections");  // Handy in a mapping that listeners share.
   } else {
     section.read("max_connections", listener.max_connections, number(1, 1'000'000));
   }
@@ -68,7 +68,7 @@ void read_transport_keys(Section& section, ListenerConfig& listener) {
     section.read("mode", listener.mode, file_mode());
     section.read("group", listener.group, group());
   } else {
-    section.has("mode");
+    section.allow("mode");
     forbid(section, {"group"}, "is only for unix:// and unixgram:// listeners");
   }
   if (listener.listen.transport == Transport::http) {

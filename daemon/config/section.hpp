@@ -64,6 +64,8 @@ class Section {
                const std::string& defaults_key = "");
   void report_unknown_keys();
 
+  // The key is harmless here, and nothing reads it.
+  void allow(const std::string& key) { known_keys_.push_back(key); }
   bool has(const std::string& key) { return !find(key).IsNull(); }
   bool has_scalar(const std::string& key) { return find(key).IsScalar(); }
   // Even if it has no value.

@@ -111,7 +111,7 @@ std::vector<LetterPile> RoutingSink::report_skips(const ListenerCounters& listen
                      .lines = skip.lines,
                      .detail = skip.cause,
                      .sample = skip.sample,
-                     .stretch = hash_text(skip.cause),
+                     .discriminator = hash_text(skip.cause),
                      .sender = sender_->name().full});
   }
   for (const LetterPile& pile : letters_) {

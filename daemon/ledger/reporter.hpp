@@ -18,9 +18,10 @@ struct Skip {
   bool exact = true;  // False if these may not be exactly the lines that were lost.
   std::string_view detail;
   std::size_t column = 0;
-  std::string_view sample;    // The text, if there is any left.
-  std::uint64_t stretch = 0;  // Else where in the spool it was. With the sample, this tells skips apart.
-  std::string_view sender;    // Empty for lines that were already in the spool, which does not record it.
+  std::string_view sample;  // The text, if there is any left.
+  // Tells apart skips that have the same sample or none: a place in the spool, or a hash of the cause.
+  std::uint64_t discriminator = 0;
+  std::string_view sender;  // Empty for lines that were already in the spool, which does not record it.
 };
 
 struct SkipEntry {
@@ -95,6 +96,7 @@ class Reporter {
   struct Owner {
     std::string name;
     std::uint64_t seed = 0;
+    // No reason stands for lost dead letters.
     std::map<std::optional<Reason>, Losses> losses;  // Guarded by mutex_. Most owners never have any.
   };
   struct Summary {

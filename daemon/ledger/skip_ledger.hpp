@@ -23,6 +23,7 @@ class SkipLedger {
     bool operator==(const Verdict&) const = default;
   };
 
+  // A source of skips that gets one log line in each window, such as "metrics rejected".
   struct Reader {
     std::string name;
     Instant last_logged;

@@ -37,7 +37,8 @@ std::string read_command(pid_t pid) {
   return std::string(trim({text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
 }
 
-// Each datagram has a Peer of its own. A pid is not used again within a second.
+// Datagrams of two senders may alternate, and each change makes a new Peer. A pid is not used again within a
+// second.
 const std::string& command_of(pid_t pid) {
   struct Known {
     pid_t pid = 0;

@@ -43,10 +43,10 @@ bool LineReader::cut_off() {
 }
 
 void LineReader::give_up_string() {
-  if (open_ == 0) return;
+  if (string_open_until_ == 0) return;
   const std::size_t skipped = skip_string_start(held_);
   held_.erase(0, skipped);
-  doomed_ -= skipped;
+  string_fails_until_ -= skipped;
   consume_held(false);
 }
 
@@ -86,12 +86,13 @@ std::size_t LineReader::consume(std::string_view text, bool input_ends) {
   std::string_view rest = text;
   const auto move_on = [&](std::size_t bytes) {
     rest.remove_prefix(bytes);
-    doomed_ -= std::min(doomed_, bytes);
+    string_fails_until_ -= std::min(string_fails_until_, bytes);
   };
   while (!saw_http_request_) {
-    if (open_ == 0) move_on(read_regular_lines(rest));
+    if (string_open_until_ == 0) move_on(read_regular_lines(rest));
     if (rest.empty()) break;
-    const std::size_t used = open_ > 0 ? follow_string(rest, input_ends) : read_line(rest, input_ends);
+    const std::size_t used =
+        string_open_until_ > 0 ? follow_string(rest, input_ends) : read_line(rest, input_ends);
     if (used == 0) return text.size() - rest.size();
     move_on(used);
   }
@@ -116,8 +117,8 @@ std::size_t LineReader::read_line(std::string_view text, bool input_ends) {
   if (newline == none && !input_ends) return 0;
 
   const Verdict verdict = checker_.pass(line, sink_);
-  if (verdict == Verdict::open_string && newline != none && newline >= doomed_) {
-    open_ = length;
+  if (verdict == Verdict::open_string && newline != none && newline >= string_fails_until_) {
+    string_open_until_ = length;
     quote_column_ = checker_.fault().column;
     return follow_string(text, input_ends);
   }
@@ -133,26 +134,26 @@ std::size_t LineReader::read_line(std::string_view text, bool input_ends) {
 
 std::size_t LineReader::follow_string(std::string_view text, bool input_ends) {
   while (true) {
-    const std::size_t newline = text.find('\n', open_);
+    const std::size_t newline = text.find('\n', string_open_until_);
     const std::string_view so_far = text.substr(0, newline);
     if (so_far.size() > longest_raw_line()) break;
     if (newline == none && !input_ends) return 0;
 
-    const Verdict verdict = checker_.follow_string(so_far.substr(open_));
+    const Verdict verdict = checker_.follow_string(so_far.substr(string_open_until_));
     if (verdict == Verdict::good && checker_.pass(so_far, sink_) == Verdict::good) {
       note_repairs(so_far);
-      open_ = 0;
+      string_open_until_ = 0;
       lines_ += std::ranges::count(so_far, '\n') + 1;
       return std::min(so_far.size() + 1, text.size());
     }
     if (verdict != Verdict::open_string || newline == none) break;
-    open_ = newline + 1;
+    string_open_until_ = newline + 1;
   }
   return skip_string_start(text);
 }
 
 std::size_t LineReader::skip_string_start(std::string_view text) {
-  doomed_ = std::exchange(open_, 0);
+  string_fails_until_ = std::exchange(string_open_until_, 0);
   const std::string_view line = text.substr(0, text.find('\n'));
   skip({Defect::invalid, "string has no closing quote", quote_column_}, line);
   return line.size() + 1;

@@ -24,7 +24,7 @@ class LineReader {
   bool cut_off();
 
   // The number of the line that waits for a string's closing quote beyond its first newline, or 0.
-  std::uint64_t open_string_line() const { return open_ > 0 ? lines_ + 1 : 0; }
+  std::uint64_t open_string_line() const { return string_open_until_ > 0 ? lines_ + 1 : 0; }
   // Skips the first physical line of that, and reads the rest as lines.
   void give_up_string();
 
@@ -61,10 +61,11 @@ class LineReader {
   bool saw_http_request_ = false;
 
   // Both count bytes from the start of the current line.
-  std::size_t open_ = 0;  // So far, it has been checked and is inside a string.
-  // So far, a reading that failed was inside a string at every newline. Another that is inside one at any of
-  // them would fail the same way, and not trying keeps the work linear.
-  std::size_t doomed_ = 0;
+  // The line has been checked up to here, and is inside a string.
+  std::size_t string_open_until_ = 0;
+  // An earlier line was inside a string at every newline up to here, and turned out invalid. Any line that is
+  // inside one at those newlines would fail in the same way, and not trying keeps the work linear.
+  std::size_t string_fails_until_ = 0;
   std::size_t quote_column_ = 0;
 };
 

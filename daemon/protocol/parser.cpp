@@ -275,10 +275,11 @@ bool Parser::fail(std::string_view cause, std::size_t offset) {
 // A tag such as `dir=E:\` swallows the delimiter after it, and the damage shows only further on.
 bool Parser::fail_after_name(std::string_view cause) {
   const std::size_t escape = text_.substr(0, position_).rfind('\\');
-  const bool is_near = marks_.size() < 2 || escape > marks_.back() || has_repaired(Flaw::equals_in_tag);
-  const bool swallowed = values_.empty() && escape != std::string_view::npos && escape + 1 < position_ &&
-                         is_delimiter(text_[escape + 1]) && is_near;
-  if (!swallowed) return fail(cause, position_);
+  const bool is_in_last_name =
+      marks_.size() < 2 || escape > marks_.back() || has_repaired(Flaw::equals_in_tag);
+  const bool hid_delimiter = values_.empty() && escape != std::string_view::npos && escape + 1 < position_ &&
+                             is_delimiter(text_[escape + 1]) && is_in_last_name;
+  if (!hid_delimiter) return fail(cause, position_);
   return fail("a backslash escapes the delimiter after it; a name or tag cannot end in one", escape);
 }
 

@@ -177,7 +177,7 @@ void Queue::count_lost(const LineSet& lines, Reason reason, std::string_view det
   unreported_loss_ = {reason, 0, std::string(detail)};
   waiters_.lost(lines, unreported_loss_);
   waiters_.settled_before(account_.head());
-  skips_.report({.reason = reason, .lines = lines.size(), .detail = detail, .stretch = lines.front()});
+  skips_.report({.reason = reason, .lines = lines.size(), .detail = detail, .discriminator = lines.front()});
 }
 
 void Queue::update_room(Lock lock) {

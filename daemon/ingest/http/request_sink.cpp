@@ -130,7 +130,7 @@ void RequestSink::conclude(const SpoolWrite::Outcome& outcome, const std::shared
                        .lines = unlisted_[reason],
                        .detail = "more bad lines in the request that held this one",
                        .sample = examples_.back().text,
-                       .stretch = 1,
+                       .discriminator = 1,
                        .sender = client_.name().full});
   }
   Reply reply = examples_.empty() ? Reply{} : complaint(true);
