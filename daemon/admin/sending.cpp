@@ -24,8 +24,9 @@ AdminReply reply_for(const PieceOutcome& outcome) {
             {"routed", outcome.routed},  {"repaired", outcome.repaired},
             {"skipped", Json::object()}, {"max_line_bytes", outcome.max_line_bytes}};
   for (std::size_t reason = 0; reason < reason_names.size(); ++reason) {
-    if (const std::uint64_t lines = outcome.skipped.at(reason))
+    if (const std::uint64_t lines = outcome.skipped.at(reason)) {
       json["skipped"][reason_names.at(reason)] = lines;
+    }
   }
   if (!outcome.obstacle.empty()) json[outcome.status == 200 ? "waiting" : "error"] = outcome.obstacle;
   return {outcome.status, to_text(json)};

@@ -30,7 +30,7 @@ class Splicer {
 
 // "temp" goes before "temp*", and that before "*".
 auto vagueness(const std::pair<std::string, ColumnType>& cast) {
-  return std::pair(contains(cast.first, "*"), -std::ssize(cast.first));
+  return std::tuple(contains(cast.first, "*"), -std::ssize(cast.first), cast.first);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ LineEditor::LineEditor(std::span<const EditRule> rules, const std::map<std::stri
     Edit& edit = edits_.emplace_back(Edit{LineFilter(rule.match), Patterns::for_names(rule.drop_tags),
                                           Patterns::for_names(rule.drop_fields)});
     std::vector<std::pair<std::string, ColumnType>> casts(rule.casts.begin(), rule.casts.end());
-    std::ranges::stable_sort(casts, {}, vagueness);
+    std::ranges::sort(casts, {}, vagueness);
     for (const auto& [key, to] : casts) edit.casts.push_back({Patterns::for_names({key}), to});
   }
 }

@@ -39,7 +39,7 @@ std::vector<SenderCounts::Row> SenderCounts::largest(std::size_t count) const {
       rows.insert(rows.end(), kind.members.begin(), kind.members.end());
     }
   }
-  std::ranges::stable_sort(rows, std::greater(), &Row::lines);
+  std::ranges::sort(rows, std::greater(), &Row::lines);
   rows.resize(std::min(rows.size(), count));
   return rows;
 }

@@ -349,7 +349,7 @@ TEST_CASE_FIXTURE(Counting, "the double copy after a series limit is cut to the 
 
 TEST_CASE_FIXTURE(Picky, "a 500 that says too large rejects a line only if other lines get through") {
   const Answer too_large{Outcome::too_large, 500, "max request size (1 bytes) exceeded"};
-  fault = [&](auto) { return too_large; };
+  fault = [&](auto) { return Answer(too_large); };
   add(20, one_in(20));
   CHECK(deliver(20) == Step::retry_later);
   CHECK(rejected == 0);

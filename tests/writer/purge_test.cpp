@@ -129,8 +129,9 @@ TEST_CASE_FIXTURE(Purging, "a purge knows which lines of a batch with refused li
   const Answer second_is_bad{Outcome::refused, 400, "bad", {}, {.named = {{1, "this one"}}}};
   SUBCASE("while its search waits for the server") {
     server = [&](std::string_view lines) {
-      if (lines.size() > 5 * make_line(0).size())
+      if (lines.size() > 5 * make_line(0).size()) {
         return contains(lines, make_line(1)) ? second_is_bad : Answer{Outcome::too_large, 413};
+      }
       return accepted.empty() ? written : unavailable;
     };
   }

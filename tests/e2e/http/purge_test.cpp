@@ -75,7 +75,7 @@ TEST_CASE("a purge lets a sender that waits for room go on, without the old retr
     CAPTURE(spool);
     FakeUpstream upstream;
     upstream.answer_with({.status = 503});
-    const Daemon daemon({.url = upstream.url(), .database = spool + ", " + long_retry_delay});
+    const Daemon daemon({.url = upstream.url(), .database = fmt::format("{}, {}", spool, long_retry_delay)});
     const Lines lines = wide_lines(1000);
     auto sending = std::async(std::launch::async, [&] { daemon.send(join_lines(lines)); });
     wait_until_full(daemon);

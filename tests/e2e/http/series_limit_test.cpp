@@ -6,8 +6,9 @@ namespace {
 // Each is a series of its own.
 Lines distinct_series(std::size_t count, std::string_view measurement = "m") {
   Lines lines;
-  for (std::size_t id = 1; id <= count; ++id)
+  for (std::size_t id = 1; id <= count; ++id) {
     lines.push_back(fmt::format("{},id={} v=1 {}", measurement, id, id));
+  }
   return lines;
 }
 

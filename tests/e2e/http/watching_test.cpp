@@ -55,8 +55,9 @@ TEST_CASE("a skip names its sender on every kind of listener") {
   expected.emplace_back("127.0.0.1 (billing/2.1)");
 
   Lines senders;
-  for (const Json& skip : daemon.stats()["skip_ledger/recent"].items())
+  for (const Json& skip : daemon.stats()["skip_ledger/recent"].items()) {
     senders.push_back(skip["sender"].text());
+  }
   CHECK(senders == expected);
   daemon.wait_for_log("(from " + this_process() + ")");
   CHECK_FALSE(contains(daemon.admin("GET", "/stats", {{"Host", "far.example"}}).body, "billing"));
@@ -131,7 +132,7 @@ TEST_CASE("taps that never read delay nobody, hear what they have missed, and gi
   for (std::string seen; !contains(seen, "# spillway: missed ");) {
     const std::string more = taps.front().receive();
     REQUIRE_FALSE(more.empty());
-    seen = seen.substr(seen.size() - std::min<std::size_t>(seen.size(), 32)) + more;
+    seen.erase(0, seen.size() - std::min<std::size_t>(seen.size(), 32)).append(more);
   }
   taps.clear();
   wait_until("a place to be free", [&] { return daemon.admin("HEAD", "/tap").status == 200; });
