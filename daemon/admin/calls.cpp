@@ -138,7 +138,8 @@ void Calls::readyz(const Request& /*request*/, Response& response) {
 void Calls::top(const Request& request, Response& response) {
   response.set_chunked_content_provider(
       "application/json", [this, duration = seconds_in(request)](std::size_t /*offset*/, auto& client) {
-        return write_top(*daemon_.watchers, duration, {client, client_time, closing_});
+        write_top(*daemon_.watchers, duration, {client, client_time, closing_});
+        return true;
       });
 }
 

@@ -50,7 +50,7 @@ bool StreamClient::await_writable() const {
   return false;
 }
 
-bool write_top(Watchers& watchers, std::chrono::seconds duration, const StreamClient& client) {
+void write_top(Watchers& watchers, std::chrono::seconds duration, const StreamClient& client) {
   const auto top = std::make_shared<Top>();
   watchers.add(top);
   const Instant end = Clock::now() + duration;
@@ -58,14 +58,15 @@ bool write_top(Watchers& watchers, std::chrono::seconds duration, const StreamCl
     std::this_thread::sleep_until(std::min(end, Clock::now() + watch_tick));
   }
   const std::future<void> removed = watchers.remove(top);
+  Json answer{{"error", "the admin endpoint is closing"}};
   while (client.await_writable()) {
     if (removed.wait_for(watch_tick) != std::future_status::ready) continue;
-    const std::string text = to_text(describe(top->report(), duration), 2) + '\n';
-    if (!client.sink.write(text.data(), text.size())) break;
-    client.sink.done();
-    return true;
+    answer = describe(top->report(), duration);
+    break;
   }
-  return false;
+  const std::string text = to_text(answer, 2) + '\n';
+  client.sink.write(text.data(), text.size());
+  client.sink.done();
 }
 
 TapCall::TapCall(Watchers& watchers, const std::vector<std::string>& measurements)

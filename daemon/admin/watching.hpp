@@ -24,8 +24,8 @@ struct StreamClient {
   const std::atomic<bool>& stop;
 };
 
-// False if it was broken off.
-bool write_top(Watchers& watchers, std::chrono::seconds duration, const StreamClient& client);
+// Its status has gone out by the time that it can fail, so only the body can hold the error.
+void write_top(Watchers& watchers, std::chrono::seconds duration, const StreamClient& client);
 
 // It watches from its birth, so a client that has the head of the answer misses no later line.
 class TapCall {

@@ -32,6 +32,7 @@ int top(const Options& options) {
   const ParsedJson report = ask_daemon(options, "GET", fmt::format("/top?seconds={}", options.seconds),
                                        std::chrono::seconds(options.seconds))
                                 .json;
+  if (report.contains("error")) throw std::runtime_error(report.at("error").get<std::string>());
   if (options.json) {
     print_raw(report.dump(2) + '\n');
     return 0;

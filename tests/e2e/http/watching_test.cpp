@@ -154,7 +154,7 @@ TEST_CASE("a stop does not wait for watchers") {
   const Socket top = begin_watching(daemon, "/top?seconds=60");
   const Socket tap = begin_watching(daemon, "/tap");
   daemon.stop();
-  CHECK(top.receive_until_closed() == "");
+  CHECK(top.receive_until_closed() == Containing{"is closing"});
 }
 
 }  // namespace
