@@ -49,8 +49,8 @@ const commands = {
     page.setDefaultTimeout(30_000);
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("console", (message) => {
-      // Chromium logs every call to a daemon that has stopped.
-      if (!/net::ERR_(CONNECTION|EMPTY)/.test(message.text())) faults.push(message.text());
+      // Chromium logs every call to a daemon that has stopped, or is killed while it answers.
+      if (!/net::ERR_(CONNECTION|EMPTY|INCOMPLETE_CHUNKED)/.test(message.text())) faults.push(message.text());
     });
     page.on("request", (request) => {
       if (request.url().startsWith(url)) calls.push(request.url().slice(url.length));
