@@ -136,8 +136,9 @@ TEST_CASE("the reporter tells skips apart by reader, reason and data, and counts
   for (int again = 0; again < 3; ++again) udp.report({.detail = "no value", .column = 5, .sample = "m v="});
   udp.report({.reason = Reason::truncated, .sample = "m v="});
   const Reporter::Channel database(reporter, "db");
-  for (const std::uint64_t first : {0, 9, 9})
+  for (const std::uint64_t first : {0, 9, 9}) {
     database.report({.reason = Reason::expired, .discriminator = first});
+  }
 
   const LedgerStats stats = reporter.stats();
   CHECK(stats.counted == 4);
