@@ -4,7 +4,7 @@
 
 #include "spool/storage.hpp"
 
-// A small text file whose first line is the checksum of the rest. Failures are thrown as std::system_error.
+// A file whose first line is the checksum of the rest. Failures are thrown as std::system_error.
 namespace spillway {
 
 // Replaces the file in one step, and makes that durable.
