@@ -85,6 +85,7 @@ Database::Database(const DatabaseConfig& config, const DatabaseContext& context,
                            .set_alarm = std::bind_front(&Alarm::set, std::make_shared<Alarm>(sender_loop_))},
       Random(std::random_device()()), take_sent_ahead(queue_->log().storage(), {backlog.head, backlog.tail}));
   syncer_->set_interval(config.spool.sync_interval);
+  series_limit_->load(queue_->log().storage());
 
   const auto wake_sender = [&loop = sender_loop_, weak = std::weak_ptr(sender_)] {
     loop.post([weak] {
@@ -188,6 +189,11 @@ bool Database::close() {
   } catch (const std::system_error& error) {
     synced = false;
     spdlog::error("{}: {}", name(), error.what());
+  }
+  try {
+    series_limit()->save(queue_->log().storage());
+  } catch (const std::system_error& error) {
+    spdlog::warn("{}: max_series will not know this run's series after a restart: {}", name(), error.what());
   }
 
   const std::uint64_t lines = queue_->backlog().lines;

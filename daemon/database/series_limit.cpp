@@ -5,12 +5,6 @@
 #include "base/smaller_half.hpp"
 
 namespace spillway {
-namespace {
-
-constexpr std::uint64_t low_48_bits = (std::uint64_t{1} << 48) - 1;
-constexpr int hours_in_a_day = 24;
-
-}  // namespace
 
 SeriesLimit::SeriesLimit(std::string database, std::optional<std::uint64_t> max)
     : database_(std::move(database)), max_(max.value_or(0)) {}
@@ -30,8 +24,8 @@ void SeriesLimit::set_max(std::optional<std::uint64_t> max) {
 }
 
 bool SeriesLimit::admit(const SeriesHashes& line, Instant now) {
-  const auto hour = static_cast<Hour>(std::chrono::floor<std::chrono::hours>(now.time_since_epoch()).count());
-  const Series series{line.series & low_48_bits, hour};
+  const Hour hour = hour_of(now);
+  const Series series{line.series, hour};
   std::unique_lock lock(mutex_);
   if (!is_set()) return true;
   Measurement& measurement = measurements_[line.measurement];
@@ -63,9 +57,7 @@ bool SeriesLimit::admit(const SeriesHashes& line, Instant now) {
 // It looks at every series, so it does that once an hour.
 void SeriesLimit::forget_silent(Measurement& measurement, Hour now) {
   if (std::exchange(measurement.last_swept, now) == now) return;
-  series_ -= erase_if(measurement.series, [&](const Series& series) {
-    return static_cast<Hour>(now - series.last_seen) > hours_in_a_day;
-  });
+  series_ -= erase_if(measurement.series, [&](const Series& series) { return series.has_lapsed(now); });
 }
 
 void SeriesLimit::forget_smaller_half() {

@@ -8,6 +8,7 @@
 
 #include "base/throttle.hpp"
 #include "protocol/series.hpp"
+#include "spool/storage.hpp"
 
 namespace spillway {
 
@@ -30,14 +31,28 @@ class SeriesLimit {
   // Whether the series is known or there was a place for it.
   bool admit(const SeriesHashes& line, Instant now);
 
+  // Both wait for the disk, and may throw std::system_error. A damaged file counts as missing.
+  void save(Storage& spool, const Clocks& clocks = {}) const;
+  void load(Storage& spool, const Clocks& clocks = {});
+
  private:
   using Hour = std::uint16_t;  // It wraps around, and only differences are used.
+  static constexpr Hour hours_in_a_day = 24;
+
+  template <class Time>
+  static Hour hour_of(Time time) {
+    return static_cast<Hour>(std::chrono::floor<std::chrono::hours>(time.time_since_epoch()).count());
+  }
 
   // Eight bytes, since there may be a million.
   struct Series {
+    Series(std::uint64_t whole_hash, Hour seen) : hash(whole_hash & low_48_bits), last_seen(seen) {}
+
+    static constexpr std::uint64_t low_48_bits = (std::uint64_t{1} << 48) - 1;
     std::uint64_t hash : 48;
     mutable std::uint64_t last_seen : 16;
 
+    bool has_lapsed(Hour now) const { return static_cast<Hour>(now - last_seen) > hours_in_a_day; }
     bool operator==(const Series& other) const { return hash == other.hash; }
     friend std::size_t hash_value(const Series& series) { return series.hash; }
   };

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include "spool/checked_file.hpp"
+
 namespace spillway {
 namespace {
 
@@ -54,6 +56,66 @@ TEST_CASE_FIXTURE(Limited, "a flood of measurements is let through, and frees no
   CHECK(admitted == 3 * SeriesLimit::max_measurements);
   CHECK_FALSE(admits(0, 12));
   CHECK(admits(0, 11));
+}
+
+struct Restarted : Limited {
+  // The machine boots anew, so its steady clock starts somewhere else.
+  void restart_after(std::chrono::minutes pause) {
+    limit.save(*spool, clocks);
+    wall += pause;
+    now = Instant(3h);
+    limit.set_max(std::nullopt);
+    limit.set_max(2);
+    limit.load(*spool, clocks);
+  }
+
+  std::unique_ptr<Storage> spool = memory_storage();
+  WallTime wall = WallTime(500'000h);
+  Clocks clocks{.steady = [this] { return now; }, .wall = [this] { return wall; }};
+};
+
+TEST_CASE_FIXTURE(Restarted, "after a restart each measurement has the series that it had") {
+  admits(1, 10);
+  admits(1, 11);
+  admits(2, 20);
+  restart_after(1min);
+  CHECK_FALSE(admits(1, 12));
+  CHECK(admits(1, 10));
+  CHECK(admits(1, 11));
+  CHECK(admits(2, 21));
+  CHECK_FALSE(admits(2, 22));
+}
+
+TEST_CASE_FIXTURE(Restarted, "the time of a stop counts towards a series' silent day") {
+  admits(1, 10);
+  now += 20h;
+  admits(1, 11);
+  restart_after(5h);
+  CHECK(admits(1, 12));
+  CHECK_FALSE(admits(1, 10));
+  CHECK(admits(1, 11));
+}
+
+TEST_CASE_FIXTURE(Restarted, "the file of known series is as the manual shows, and goes with the limit") {
+  admits(0x0102030405060708, 0x0a0b0c0d0e0f);
+  limit.save(*spool, clocks);
+  using namespace std::string_view_literals;
+  CHECK(read_checked(*spool, "known-series") ==
+        "\x08\x07\x06\x05\x04\x03\x02\x01\x01\0\0\0\x0f\x0e\x0d\x0c\x0b\x0a\x20\xa1"sv);
+
+  limit.set_max(std::nullopt);
+  limit.save(*spool, clocks);
+  CHECK(spool->list().empty());
+}
+
+TEST_CASE_FIXTURE(Restarted, "a damaged file of known series starts the count afresh") {
+  admits(1, 10);
+  admits(1, 11);
+  limit.save(*spool, clocks);
+  spool->open("known-series", Storage::Access::update)->write(20, "?");
+  SeriesLimit next_run{"metrics", 2};
+  next_run.load(*spool, clocks);
+  CHECK(next_run.admit({.measurement = 1, .series = 12}, now));
 }
 
 }  // namespace

@@ -49,6 +49,18 @@ TEST_CASE("the limit outlasts a reload and holds at a replay, which sends the re
   daemon.wait_for_database("lines_delivered", 7);
 }
 
+TEST_CASE("after a restart, a flood does not take the places of the known series") {
+  const FakeUpstream upstream;
+  Daemon daemon(over_http({.url = upstream.url(), .database = "max_series: 2"}));
+  write(daemon, write_target, "m,host=a v=1 1\nm,host=b v=1 2\n");
+  daemon.stop();
+
+  daemon.start();
+  write(daemon, write_target, join_lines(distinct_series(3)) + "m,host=b v=1 3\n");
+  CHECK(dead_lines(daemon) == distinct_series(3));
+  CHECK(upstream.wait_for_lines(3) == Lines{"m,host=a v=1 1", "m,host=b v=1 2", "m,host=b v=1 3"});
+}
+
 TEST_CASE("a limit is one database's own, and its replicas share it") {
   const FakeUpstream upstream;
   const Daemon daemon(fmt::format(R"(
