@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/export_comment.hpp"
 #include "cli/format.hpp"
 #include "cli/route_preview.hpp"
 #include "cli/text_file.hpp"
@@ -14,10 +15,13 @@ namespace {
 class Findings final : public LineSink {
  public:
   // There is a preview only with a configuration.
-  Findings(std::string_view file, LineChecker& checker, RoutePreview* preview, bool dump)
-      : file_(printable(file)), reader_(checker, *this), preview_(preview), dump_(dump) {}
+  Findings(std::string_view file, LineRules rules, RoutePreview* preview, bool dump)
+      : file_(printable(file)), checker_(rules, stamper_), preview_(preview), dump_(dump) {
+    stamper_.set_clock(unix_ns(WallClock::now()));
+  }
 
   LineReader& reader() { return reader_; }
+  TimeScale::Suspects take_suspects() { return checker_.take_suspects(); }
 
   void take(const Line& line) override {
     if (preview_ == nullptr) return dump(line);
@@ -32,6 +36,7 @@ class Findings final : public LineSink {
   }
 
   void skip(const BadLine& line) override {
+    if (is_in_ddl_) return;
     report(line.number, std::max<std::size_t>(line.column, 1), line.cause);
     is_clean_ = false;
   }
@@ -40,6 +45,15 @@ class Findings final : public LineSink {
     for (const Repair& repair : line.repairs) {
       report(line.number, repair.column, fmt::format("warning: {}", repair.description()));
     }
+  }
+
+  void note_comment(std::string_view text) override {
+    const std::optional<ExportComment> comment = ExportComment::read(text);
+    if (!comment) return;
+    is_in_ddl_ = comment->kind == ExportComment::Kind::ddl;
+    LineRules rules = checker_.rules();
+    rules.precision = comment->precision_after(rules.precision);
+    checker_.use(rules, stamper_);
   }
 
   bool is_clean() const { return is_clean_; }
@@ -63,11 +77,14 @@ class Findings final : public LineSink {
   }
 
   std::string file_;
-  LineReader reader_;
+  Stamper stamper_;
+  LineChecker checker_;
+  LineReader reader_{checker_, *this};
   RoutePreview* preview_;
   std::uint64_t number_ = 0;  // Of the latest good line.
   std::string_view destination_;
   bool dump_;
+  bool is_in_ddl_ = false;
   bool is_clean_ = true;
 };
 
@@ -77,13 +94,13 @@ const ListenerConfig& chosen_listener(const Options& options, const Config& conf
                                 counted(config.listeners.size(), "listener")));
 }
 
-bool lint_file(const std::string& file, LineChecker& checker, RoutePreview* preview, bool dump) {
+bool lint_file(const std::string& file, LineRules rules, RoutePreview* preview, bool dump) {
   TextFile input(file);
-  Findings findings(input.name(), checker, preview, dump);
+  Findings findings(input.name(), rules, preview, dump);
   LineReader& reader = findings.reader();
   while (const std::optional<std::string_view> block = input.read()) reader.feed(*block);
   reader.finish();
-  warn_of_suspects(input.name(), checker.take_suspects());
+  warn_of_suspects(input.name(), findings.take_suspects());
   return findings.is_clean();
 }
 
@@ -99,13 +116,10 @@ int lint(const Options& options) {
     if (rules.precision == Precision::unset) rules.precision = listener.rules.precision;
     rules.max_line_bytes = config.send_listener.rules.max_line_bytes;  // As long as any listener allows.
   }
-  Stamper stamper;
-  stamper.set_clock(unix_ns(WallClock::now()));
-  LineChecker checker(rules, stamper);
   bool all_clean = true;
   for (const std::string& file : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
     try {
-      all_clean = lint_file(file, checker, preview.get(), options.dump) && all_clean;
+      all_clean = lint_file(file, rules, preview.get(), options.dump) && all_clean;
     } catch (const std::runtime_error& error) {
       fmt::print(stderr, "{}\n", printable(error.what()));
       all_clean = false;

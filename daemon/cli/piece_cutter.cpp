@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "cli/export_comment.hpp"
 
 namespace spillway::cli {
 namespace {
@@ -62,24 +63,16 @@ void PieceCutter::skip(const BadLine& line) {
   if (!contains(next, "\"")) cut_after(line.number);
 }
 
-// An export looks like this:
-//     # DDL
-//     CREATE DATABASE metrics WITH NAME autogen
-//     # DML
-//     # CONTEXT-DATABASE:metrics
-//     # CONTEXT-RETENTION-POLICY:autogen
-//     cpu,host=a idle=99 1700000000000000000
-void PieceCutter::note_comment(std::string_view comment) {
-  comment = trim(comment.substr(1));
-  if (comment == "DDL" || comment == "DML") is_in_ddl_ = comment == "DDL";
-  const bool names_database = skip_prefix(comment, "CONTEXT-DATABASE:");
-  if (!names_database && !skip_prefix(comment, "CONTEXT-RETENTION-POLICY:")) return;
+void PieceCutter::note_comment(std::string_view text) {
+  using enum ExportComment::Kind;
+  const std::optional<ExportComment> comment = ExportComment::read(text);
+  if (!comment) return;
+  is_in_ddl_ = comment->kind == ddl;
+  if (!comment->names_target()) return;
 
   cut_after(reader_.lines_read());
-  is_in_ddl_ = false;
-  (names_database ? piece_.database : piece_.retention_policy) = trim(comment);
-  // An export is in nanoseconds, even where a time looks like seconds.
-  if (piece_.precision == Precision::unset) piece_.precision = Precision::ns;
+  (comment->kind == database ? piece_.database : piece_.retention_policy) = comment->name;
+  piece_.precision = comment->precision_after(piece_.precision);
 }
 
 std::size_t PieceCutter::end_of_line(std::uint64_t number) {

@@ -40,7 +40,7 @@ class PieceCutter final : private LineSink {
   bool takes_runs() const override { return true; }
   void take_run(const LineRun& /*run*/) override { has_lines_ = true; }
   void skip(const BadLine& line) override;
-  void note_comment(std::string_view comment) override;
+  void note_comment(std::string_view text) override;
 
   std::size_t end_of_line(std::uint64_t number);
   void cut_after(std::uint64_t number);

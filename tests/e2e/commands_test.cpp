@@ -99,6 +99,18 @@ TEST_CASE("lint names the file, line and column of each bad line") {
   CHECK(run_spillway({"lint", files / "absent.lp"}).exit_code == 1);
 }
 
+TEST_CASE("lint reads an export as send does") {
+  const std::string file = SPILLWAY_FIXTURES "/influx_inspect-1.6.7-export.gz";
+  const Finished dump = run_spillway({"lint", "--dump", file, "-"}, {.input = "next v=1 1500000000\n"});
+  CHECK(dump.exit_code == 0);
+  CHECK(dump.output == Containing{"old v=1 1500000000\n"});
+  CHECK(dump.output.ends_with("next v=1 1500000000000000000\n"));
+
+  const Finished lint = run_spillway({"lint"}, {.input = "# DDL\nCREATE DATABASE a\n# DML\nbad\n"});
+  CHECK(lint.exit_code == 1);
+  CHECK(lint.output.starts_with("<stdin>:4:"));
+}
+
 TEST_CASE("lint warns of each repair, and still passes the file") {
   const Finished lint = run_spillway({"lint", "--dump"}, {.input = "m v=1 1\nm,a= v=1,w=NaN 2\n"});
   CHECK(lint.exit_code == 0);
