@@ -1,7 +1,6 @@
 add_library(test_support STATIC
-  daemon.cpp disk_stall.cpp fake_upstream.cpp files.cpp http.cpp influxdb.cpp json.cpp process.cpp scripted_server.cpp
-  slow_link.cpp socket.cpp text.cpp)
-target_sources(test_support PRIVATE certificates.cpp tls_socket.cpp)
+  certificates.cpp daemon.cpp disk_stall.cpp fake_upstream.cpp files.cpp frozen_thread.cpp http.cpp influxdb.cpp json.cpp
+  process.cpp scripted_server.cpp slow_link.cpp socket.cpp text.cpp tls_socket.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_compile_definitions(test_support PRIVATE SPILLWAY_SERVERS="${PROJECT_SOURCE_DIR}/build/servers/usr/bin")
 target_link_libraries(test_support

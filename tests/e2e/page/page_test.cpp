@@ -3,6 +3,7 @@
 
 #include "e2e/common.hpp"
 #include "e2e/page/tab.hpp"
+#include "support/frozen_thread.hpp"
 #include "support/influxdb.hpp"
 
 namespace spillway::test {
@@ -128,6 +129,21 @@ TEST_CASE("the page asks nothing while hidden, says when the daemon hangs or sto
   tab.wait_for("h1", "All is well.");
   tab.wait_for("#flow", daemon.address());
   CHECK(tab.count(".stale") == 0);
+}
+
+TEST_CASE("the page says when the daemon answers but its sending thread is stuck") {
+  const FakeUpstream upstream;
+  Daemon daemon(Relay{.url = upstream.url()});
+  const Tab tab(daemon);
+  tab.wait_for("h1", "All is well.");
+  {
+    const FrozenThread sender(daemon.process(), "sender");
+    tab.wait_for("h1", "spillway is stuck.");
+    tab.wait_for("#verdict .detail", "sender");
+    CHECK(daemon.command({"health"}).exit_code == 1);
+    tab.screenshot("stuck");
+  }
+  tab.wait_for("h1", "All is well.");
 }
 
 TEST_CASE("of a thousand databases the page shows the worst first, and finds any other") {
