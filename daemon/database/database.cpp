@@ -154,7 +154,9 @@ void Database::set_replicas(std::span<const std::shared_ptr<Database>> replicas)
   }
   queue_->set_other_replicas(std::move(others));
   if (replicas.empty()) return;
-  std::shared_ptr<SeriesLimit> shared = replicas.front()->series_limit();
+  // A replica that has just been added knows none.
+  const auto known_series = [](const auto& replica) { return replica->series_limit()->known_series(); };
+  std::shared_ptr<SeriesLimit> shared = std::ranges::max(replicas, {}, known_series)->series_limit();
   const std::scoped_lock lock(mutex_);
   series_limit_ = std::move(shared);
 }

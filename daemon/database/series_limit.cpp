@@ -23,6 +23,11 @@ void SeriesLimit::set_max(std::optional<std::uint64_t> max) {
   series_ = 0;
 }
 
+std::size_t SeriesLimit::known_series() const {
+  const std::scoped_lock lock(mutex_);
+  return series_;
+}
+
 bool SeriesLimit::admit(const SeriesHashes& line, Instant now) {
   const Hour hour = hour_of(now);
   const Series series{line.series, hour};

@@ -27,6 +27,7 @@ class SeriesLimit {
 
   void set_max(std::optional<std::uint64_t> max);
   bool is_set() const { return max_ > 0; }
+  std::size_t known_series() const;
 
   // Whether the series is known or there was a place for it.
   bool admit(const SeriesHashes& line, Instant now);

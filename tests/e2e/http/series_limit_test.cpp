@@ -78,6 +78,29 @@ databases: {{pair: {{connection: [east, west], max_series: 2}}, open: {{connecti
   }
 }
 
+TEST_CASE("a replica that is added, even as the first, does not start the count afresh") {
+  const FakeUpstream upstream;
+  const auto sending_to = [&](std::string_view connections) {
+    return fmt::format(R"(
+listeners: [{{listen: "http://127.0.0.1:0"}}]
+connections: {{east: {{url: "{0}"}}, west: {{url: "{0}"}}, north: {{url: "{0}"}}}}
+databases: {{metrics: {{connection: [{1}], max_series: 1, flush_interval_ms: 20}}}})",
+                       upstream.url(), connections);
+  };
+  Daemon daemon(sending_to("east, west"));
+  write(daemon, write_target, "m,host=known v=1 1");
+  SUBCASE("at a reload") {
+    REQUIRE(daemon.reload(sending_to("north, east, west")));
+  }
+  SUBCASE("at a restart") {
+    daemon.stop();
+    daemon.configure(sending_to("north, east, west"));
+    daemon.start();
+  }
+  CHECK(post(daemon, sync_target, "m,host=new v=1 2").status == 400);
+  CHECK(post(daemon, sync_target, "m,host=known v=1 3").status == 204);
+}
+
 TEST_CASE("a flood of series loses no letter, and those that a replay leaves stay packed" *
           doctest::test_suite("heavy")) {
   const FakeUpstream upstream;
