@@ -62,7 +62,8 @@ bool SeriesLimit::admit(const SeriesHashes& line, Instant now) {
 // It looks at every series, so it does that once an hour.
 void SeriesLimit::forget_silent(Measurement& measurement, Hour now) {
   if (std::exchange(measurement.last_swept, now) == now) return;
-  series_ -= erase_if(measurement.series, [&](const Series& series) { return series.has_lapsed(now); });
+  series_ -= erase_if(measurement.series,
+                      [&](const Series& series) { return series.silence(now) > hours_in_a_day; });
 }
 
 void SeriesLimit::forget_smaller_half() {

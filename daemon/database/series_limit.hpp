@@ -40,8 +40,7 @@ class SeriesLimit {
   using Hour = std::uint16_t;  // It wraps around, and only differences are used.
   static constexpr Hour hours_in_a_day = 24;
 
-  template <class Time>
-  static Hour hour_of(Time time) {
+  static Hour hour_of(Instant time) {
     return static_cast<Hour>(std::chrono::floor<std::chrono::hours>(time.time_since_epoch()).count());
   }
 
@@ -53,7 +52,7 @@ class SeriesLimit {
     std::uint64_t hash : 48;
     mutable std::uint64_t last_seen : 16;
 
-    bool has_lapsed(Hour now) const { return static_cast<Hour>(now - last_seen) > hours_in_a_day; }
+    Hour silence(Hour now) const { return static_cast<Hour>(now - last_seen); }
     bool operator==(const Series& other) const { return hash == other.hash; }
     friend std::size_t hash_value(const Series& series) { return series.hash; }
   };

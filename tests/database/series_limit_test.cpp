@@ -96,12 +96,27 @@ TEST_CASE_FIXTURE(Restarted, "the time of a stop counts towards a series' silent
   CHECK(admits(1, 11));
 }
 
+TEST_CASE_FIXTURE(Restarted, "a clock that is behind at the start costs no series its place") {
+  admits(1, 10);
+  admits(1, 11);
+  SUBCASE("by a minute") {
+    restart_after(-1min);
+  }
+  SUBCASE("because it is not set") {
+    restart_after(-500'000h);
+  }
+  CHECK_FALSE(admits(1, 12));
+  CHECK(admits(1, 10));
+}
+
 TEST_CASE_FIXTURE(Restarted, "the file of known series is as the manual shows, and goes with the limit") {
   admits(0x0102030405060708, 0x0a0b0c0d0e0f);
+  now += 2h;
   limit.save(*spool, clocks);
   using namespace std::string_view_literals;
   CHECK(read_checked(*spool, "known-series") ==
-        "\x08\x07\x06\x05\x04\x03\x02\x01\x01\0\0\0\x0f\x0e\x0d\x0c\x0b\x0a\x20\xa1"sv);
+        "\x20\xa1\x07\0\0\0\0\0"
+        "\x08\x07\x06\x05\x04\x03\x02\x01\x01\0\0\0\x0f\x0e\x0d\x0c\x0b\x0a\x02\0"sv);
 
   limit.set_max(std::nullopt);
   limit.save(*spool, clocks);
