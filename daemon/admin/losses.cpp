@@ -87,8 +87,9 @@ constexpr auto database_loss_table = std::to_array<LossCounter<DatabaseStats>>({
         "`spillway reload`. Then run `spillway replay {database}`."),
     skips<DatabaseStats, Reason::series_limit>(
         Severity::warning, "{subject} held back {amount} at the limit on series.",
-        "They are kept as dead letters. Find the tag with `spillway top`. Drop it with an edit or raise "
-        "`max_series`, and run `spillway reload`. Then run `spillway replay {database}`."),
+        "They are kept as dead letters. Find the tag with `spillway top`. Drop it with an edit, and raise "
+        "`max_series` too, since a flood keeps its places for a day. Then run `spillway reload` and "
+        "`spillway replay {database}`."),
     skips<DatabaseStats, Reason::retries_exhausted>(
         Severity::warning, "{subject} gave up on {amount} after the last retry.",
         "They are kept as dead letters. Once the server works, run `spillway replay {database}`."),

@@ -21,7 +21,7 @@ int replay(const Options& options) {
   mention(kept, "unmatched", "letter", "of other measurements");
   mention(kept, "invalid", "invalid letter", "that nobody has mended");
   mention(kept, "edit_failed", "letter", "with a value that a cast cannot convert");
-  mention(kept, "over_series_limit", "letter", "for which max_series has no place; raise it, or drop a tag");
+  mention(kept, "over_series_limit", "letter", "for which max_series has no place; raise it, and reload");
   if (answer.good) return 0;
   throw std::runtime_error(
       fmt::format("{} left: {}", count("remaining"), string_member(answer.json, "error")));
