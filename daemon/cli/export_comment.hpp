@@ -21,13 +21,14 @@ struct ExportComment {
   static std::optional<ExportComment> read(std::string_view comment);
 
   bool names_target() const { return kind == Kind::database || kind == Kind::retention_policy; }
-  // An export is in nanoseconds, even where a time looks like seconds.
-  Precision precision_after(Precision before) const {
-    return names_target() && before == Precision::unset ? Precision::ns : before;
-  }
 
   Kind kind = Kind::dml;
   std::string_view name;  // Of the database or the policy. It points into the comment.
 };
+
+// An export is in nanoseconds, even where a time looks like seconds. Only --precision says otherwise.
+inline Precision export_precision(Precision option) {
+  return option == Precision::unset ? Precision::ns : option;
+}
 
 }  // namespace spillway::cli

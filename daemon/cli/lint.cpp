@@ -15,8 +15,8 @@ namespace {
 class Findings final : public LineSink {
  public:
   // There is a preview only with a configuration.
-  Findings(std::string_view file, LineRules rules, RoutePreview* preview, bool dump)
-      : file_(printable(file)), checker_(rules, stamper_), preview_(preview), dump_(dump) {
+  Findings(std::string_view file, LineRules rules, RoutePreview* preview, const Options& options)
+      : file_(printable(file)), checker_(rules, stamper_), preview_(preview), options_(options) {
     stamper_.set_clock(unix_ns(WallClock::now()));
   }
 
@@ -51,8 +51,9 @@ class Findings final : public LineSink {
     const std::optional<ExportComment> comment = ExportComment::read(text);
     if (!comment) return;
     is_in_ddl_ = comment->kind == ExportComment::Kind::ddl;
+    if (!comment->names_target()) return;
     LineRules rules = checker_.rules();
-    rules.precision = comment->precision_after(rules.precision);
+    rules.precision = export_precision(*value_named(precision_names, options_.precision));
     checker_.use(rules, stamper_);
   }
 
@@ -60,17 +61,17 @@ class Findings final : public LineSink {
 
  private:
   void report(std::uint64_t line, std::size_t column, std::string_view finding) const {
-    fmt::print(dump_ ? stderr : stdout, "{}:{}:{}: {}\n", file_, line, column, finding);
+    fmt::print(options_.dump ? stderr : stdout, "{}:{}:{}: {}\n", file_, line, column, finding);
   }
 
   void dump(const Line& line) const {
-    if (dump_) print_raw(fmt::format("{} {}\n", line.body, line.time));
+    if (options_.dump) print_raw(fmt::format("{} {}\n", line.body, line.time));
   }
 
   // As a comment, so that the output is still line protocol.
   void dump_with_destination(const Line& line) {
     const std::string& destination = preview_->destination_of(line);
-    if (dump_ && std::exchange(destination_, destination) != destination) {
+    if (options_.dump && std::exchange(destination_, destination) != destination) {
       print_raw(fmt::format("# {}\n", destination));
     }
     dump(line);
@@ -81,9 +82,9 @@ class Findings final : public LineSink {
   LineChecker checker_;
   LineReader reader_{checker_, *this};
   RoutePreview* preview_;
+  const Options& options_;
   std::uint64_t number_ = 0;  // Of the latest good line.
   std::string_view destination_;
-  bool dump_;
   bool is_in_ddl_ = false;
   bool is_clean_ = true;
 };
@@ -94,9 +95,9 @@ const ListenerConfig& chosen_listener(const Options& options, const Config& conf
                                 counted(config.listeners.size(), "listener")));
 }
 
-bool lint_file(const std::string& file, LineRules rules, RoutePreview* preview, bool dump) {
+bool lint_file(const std::string& file, LineRules rules, RoutePreview* preview, const Options& options) {
   TextFile input(file);
-  Findings findings(input.name(), rules, preview, dump);
+  Findings findings(input.name(), rules, preview, options);
   LineReader& reader = findings.reader();
   while (const std::optional<std::string_view> block = input.read()) reader.feed(*block);
   reader.finish();
@@ -119,7 +120,7 @@ int lint(const Options& options) {
   bool all_clean = true;
   for (const std::string& file : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
     try {
-      all_clean = lint_file(file, rules, preview.get(), options.dump) && all_clean;
+      all_clean = lint_file(file, rules, preview.get(), options) && all_clean;
     } catch (const std::runtime_error& error) {
       fmt::print(stderr, "{}\n", printable(error.what()));
       all_clean = false;

@@ -72,7 +72,7 @@ void PieceCutter::note_comment(std::string_view text) {
 
   cut_after(reader_.lines_read());
   (comment->kind == database ? piece_.database : piece_.retention_policy) = comment->name;
-  piece_.precision = comment->precision_after(piece_.precision);
+  piece_.precision = export_precision(piece_.precision);
 }
 
 std::size_t PieceCutter::end_of_line(std::uint64_t number) {

@@ -106,6 +106,10 @@ TEST_CASE("lint reads an export as send does") {
   CHECK(dump.output == Containing{"old v=1 1500000000\n"});
   CHECK(dump.output.ends_with("next v=1 1500000000000000000\n"));
 
+  const TempDirectory home;
+  write_file(home / "seconds.yaml", Relay{.url = "http://127.0.0.1:1", .listener = "precision: s"}.yaml());
+  CHECK(run_spillway({"lint", "--config", home / "seconds.yaml", file}).exit_code == 0);
+
   const Finished lint = run_spillway({"lint"}, {.input = "# DDL\nCREATE DATABASE a\n# DML\nbad\n"});
   CHECK(lint.exit_code == 1);
   CHECK(lint.output.starts_with("<stdin>:4:"));
