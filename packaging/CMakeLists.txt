@@ -1,3 +1,7 @@
+file(REAL_PATH ${CXX_RUNTIME} cxx_runtime_file)
+install(FILES ${cxx_runtime_file} DESTINATION lib/spillway RENAME libstdc++.so.6 COMPONENT program)
+install(FILES libstdc++.copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+
 configure_file(spillway.1.in spillway.1 @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spillway.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
