@@ -1,13 +1,20 @@
 # Debian 12 or 13. It only builds: the final image holds the binary and its libraries, and no shell.
 ARG BASE=debian:12-slim
+# It fetches GCC and CMake, since Debian's are too old.
+ARG MICROMAMBA=mambaorg/micromamba:2
+
+FROM ${MICROMAMBA} AS micromamba
 
 FROM ${BASE} AS build
+COPY --from=micromamba /bin/micromamba /usr/local/bin/
 WORKDIR /src
 COPY dev .
-RUN ./dev deps && apt-get install -y --no-install-recommends ca-certificates
+COPY packaging/provide-tools packaging/
+RUN ./dev deps
+ENV PATH=/src/build/toolchain/bin:/usr/sbin:/usr/bin
 COPY . .
 RUN cmake -S . -B /build -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 && cmake --build /build
-RUN packaging/collect-runtime /build/spillway /image \
+RUN packaging/collect-runtime /build /image \
  && install -d -o 65532 -g 65532 /image/var/lib/spillway
 
 FROM scratch

@@ -9,7 +9,8 @@ source "$root/tests/packaging/expect.sh"
 cache=$root/build/packaging
 work=$cache/work/$(basename "$0")
 build=$(realpath --canonicalize-missing "${SPILLWAY_BUILD:-$root/build/release}")
-PATH=$build:$PATH:/usr/sbin:$cache/unpacked/usr/bin:$cache/conda/bin
+PATH=$build:$root/build/toolchain/bin:$PATH:/usr/sbin:$cache/unpacked/usr/bin:$cache/conda/bin
+local_authorities=/usr/local/share/ca-certificates
 export DEBIAN_FRONTEND=noninteractive
 
 run_check() {
@@ -53,11 +54,14 @@ unpack_package() {
   dpkg-deb --extract "$1"_*.deb "$cache/unpacked"
 }
 
+micromamba_path() {
+  command -v micromamba || fail "this check needs micromamba, to install programs from conda-forge"
+}
+
 # For programs that Debian does not have.
 install_conda_tools() {
   [[ ! -d $cache/conda ]] || return 0
-  command -v micromamba >/dev/null || fail "this check needs micromamba, to install programs from conda-forge"
-  micromamba create -q -y -p "$cache/conda" -c conda-forge docker-compose etcd kubernetes-client kubernetes-server
+  "$(micromamba_path)" create -q -y -p "$cache/conda" -c conda-forge docker-compose etcd kubernetes-client kubernetes-server
 }
 
 build_daemon() {
@@ -113,13 +117,17 @@ make_tree() {
   cp --dereference /etc/resolv.conf /etc/hosts "$work/tree/etc"
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$work/tree/usr/sbin/policy-rc.d"
   cp -r "$root/tests/packaging" "$work/tree/packaging"
+  install "$(micromamba_path)" "$work/tree/usr/local/bin"
+  # Downloads need them on a network that has a certificate authority of its own.
+  [[ ! -d $local_authorities ]] || cp -r --parents "$local_authorities" "$work/tree"
 }
 
 # in_tree COMMAND...: every process that it starts ends with it. Some tests need a terminal, and so /dev/pts.
 # Without `container`, Debian 13's procps would apply the tree's sysctl settings to this machine's kernel.
 in_tree() {
   # shellcheck disable=SC2016  # The inner shell expands them.
-  env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive container=check unshare --mount sh -ec '
+  env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive container=check \
+    unshare --mount sh -ec '
     mount -t devpts devpts "$0/dev/pts"
     exec unshare --pid --fork --kill-child --mount-proc --root="$0" "$@"' "$work/tree" "$@"
 }

@@ -2,7 +2,7 @@
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# Each command gets a system with nothing installed. They share the clone, which spares a second optimised build.
+# Each command gets a system with nothing but micromamba. They share the clone, which spares a second optimised build.
 # The trees use this machine's network to install packages, so the default ports must be free.
 try_the_two_commands() {
   clone_to clone
@@ -26,8 +26,6 @@ copy_new_results() { [[ ! -d $1/build/ccache ]] || cp -ru "$1"/build/ccache/? "$
 # in_fresh_tree RELEASE COMMAND...
 in_fresh_tree() {
   make_tree "$1"
-  # npm needs them on a network that has a certificate authority of its own.
-  [[ ! -d /usr/local/share/ca-certificates ]] || cp -r /usr/local/share/ca-certificates tree/usr/local/share
   mkdir -p "tree$root"
   mv -T clone "tree$root"
   in_tree env --chdir "$root" NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt "${@:2}"
