@@ -27,7 +27,7 @@ std::string age_in_words(Millis age) {
 bool is_safe_argument(std::string_view name) {
   constexpr std::string_view marks = "_-./@";
   const auto is_plain = [&](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || marks.find(c) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || marks.contains(c);
   };
   return !name.starts_with('-') && std::ranges::all_of(name, is_plain);
 }

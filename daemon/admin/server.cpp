@@ -44,7 +44,7 @@ bool is_local(const Request& request) {
 // Browsers offer Brotli, which cpp-httplib runs at its highest level, far slower than its gzip. It has no
 // setting for that, but it reads this header only after the handler, and its request is not really const.
 void forgo_brotli(const Request& request) {
-  const bool takes_gzip = contains(request.get_header_value("Accept-Encoding"), "gzip");
+  const bool takes_gzip = request.get_header_value("Accept-Encoding").contains("gzip");
   httplib::Headers& headers = const_cast<Request&>(request).headers;
   headers.erase("Accept-Encoding");
   if (takes_gzip) headers.emplace("Accept-Encoding", "gzip");

@@ -13,10 +13,6 @@ constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-constexpr bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 constexpr std::string_view trim(std::string_view text) {
   constexpr auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -49,7 +45,7 @@ constexpr bool skip_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-// Returns the end of the copy. In libstdc++ 12, std::ranges::copy would go a byte at a time.
+// Returns the end of the copy.
 inline char* put(std::string_view text, char* out) {
   return std::copy_n(text.data(), text.size(), out);
 }

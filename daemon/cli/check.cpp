@@ -65,7 +65,7 @@ Finding try_empty_write(DatabaseConfig database, const ServerUrl& node) {
   }
   const bool is_page = trim(answer.message).starts_with('<');
   const bool minds_only_emptiness =
-      !is_page && (contains(answer.message, "empty") || contains(answer.message, "requires points"));
+      !is_page && (answer.message.contains("empty") || answer.message.contains("requires points"));
   const Api api = database.connection.api;
   if (answer.outcome == Outcome::written || (answer.status == 400 && minds_only_emptiness)) {
     const char* unverified = api == Api::v1 || api == Api::v2

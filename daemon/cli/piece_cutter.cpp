@@ -58,9 +58,9 @@ void PieceCutter::skip(const BadLine& line) {
   has_lines_ = true;
   receiver_.report(line);
   // The daemon would search far for the closing quote, and then have to take all those lines in one slice.
-  if (!contains(line.text, "\"")) return;
+  if (!line.text.contains('"')) return;
   const std::string_view next = std::string_view(text_).substr(end_of_line(line.number), short_search_bytes);
-  if (!contains(next, "\"")) cut_after(line.number);
+  if (!next.contains('"')) cut_after(line.number);
 }
 
 void PieceCutter::note_comment(std::string_view text) {

@@ -12,7 +12,7 @@ std::runtime_error refused_reload(std::string_view faults) {
 }
 
 Address address_in_option(const std::string& text) try {
-  return parse_address(contains(text, "://") ? text : "http://" + text);
+  return parse_address(text.contains("://") ? text : "http://" + text);
 } catch (const std::runtime_error&) {
   throw ConfigError("--admin must be HOST:PORT, as in 127.0.0.1:8095, or unix://PATH");
 }

@@ -34,7 +34,7 @@ std::string error_in(const AdminResponse& response) {
 std::string target_for(const Options& options, std::string path) {
   for (const auto& [name, value] : {std::pair("database", options.database), {"match", options.match}}) {
     if (value.empty()) continue;
-    path += fmt::format("{}{}={}", contains(path, "?") ? '&' : '?', name, percent_encode(value));
+    path += fmt::format("{}{}={}", path.contains('?') ? '&' : '?', name, percent_encode(value));
   }
   return path;
 }

@@ -20,7 +20,7 @@ constexpr char first_byte_of_gzip = '\x1f';
 // The headers of tar, zip and xz are padded with zeros.
 bool looks_like_archive(std::string_view start) {
   const std::string_view before_first_field = start.substr(0, start.find_first_of("=\n"));
-  return contains(before_first_field, std::string_view("\0\0", 2));
+  return before_first_field.contains(std::string_view("\0\0", 2));
 }
 
 }  // namespace

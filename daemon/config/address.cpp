@@ -31,7 +31,7 @@ std::string_view without_brackets(std::string_view host) {
 }
 
 std::string host_and_port(std::string_view host, std::uint16_t port) {
-  return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
 }  // namespace
@@ -100,7 +100,7 @@ ServerUrl parse_server_url(std::string_view text) {
 }
 
 ServerUrl parse_proxy_url(std::string_view text) {
-  ServerUrl proxy = parse_server_url(fmt::format("{}{}", contains(text, "://") ? "" : "http://", text));
+  ServerUrl proxy = parse_server_url(fmt::format("{}{}", text.contains("://") ? "" : "http://", text));
   if (proxy.tls) {
     throw std::runtime_error("must be an http:// proxy; https:// servers are tunnelled through it");
   }

@@ -18,8 +18,8 @@ std::string_view syntax_hint(const ConfigText& text, int line_index) {
   std::string_view rest = text.yaml;
   std::string_view line = take_until(rest, '\n');
   for (int index = 0; index < line_index; ++index) line = take_until(rest, '\n');
-  if (contains(line, "\t")) return "; YAML is indented with spaces, not tabs";
-  if (contains(line, "${")) return "; inside { } or [ ], put a ${NAME} in quotes";
+  if (line.contains('\t')) return "; YAML is indented with spaces, not tabs";
+  if (line.contains("${")) return "; inside { } or [ ], put a ${NAME} in quotes";
   if (trim(line).starts_with('*')) return "; write \"*\" in quotes";
   if (line.starts_with("```")) return "; remove the Markdown fence";
   return "";
@@ -30,7 +30,7 @@ void refuse_no_break_spaces(const ConfigText& text) {
   std::string_view rest = text.yaml;
   for (int number = 1; !rest.empty(); ++number) {
     const std::string_view line = take_until(rest, '\n');
-    if (!contains(line.substr(0, line.find_first_of("#\"'")), "\u00A0")) continue;
+    if (!line.substr(0, line.find_first_of("#\"'")).contains("\u00A0")) continue;
     throw ConfigError(fmt::format("{}:{}: holds a no-break space; type a plain one, or quote the value",
                                   text.name, number));
   }
@@ -38,7 +38,7 @@ void refuse_no_break_spaces(const ConfigText& text) {
 
 // yaml-cpp does not take a lone carriage return for a line break, as YAML says it is.
 ConfigText with_plain_line_ends(ConfigText text) {
-  if (!contains(text.yaml, "\n")) std::ranges::replace(text.yaml, '\r', '\n');
+  if (!text.yaml.contains('\n')) std::ranges::replace(text.yaml, '\r', '\n');
   return text;
 }
 

@@ -18,7 +18,7 @@ std::filesystem::path default_state_directory() {
 
 void read_admin(Section& section, AdminConfig& admin) {
   const auto parse = [&](const std::string& text) {
-    Address listen = address(section).parse(contains(text, "://") ? text : "http://" + text);
+    Address listen = address(section).parse(text.contains("://") ? text : "http://" + text);
     if (listen.is_datagram() || listen.tls) throw std::runtime_error("must be HOST:PORT or unix://PATH");
     if (listen.transport == Transport::tcp) listen.transport = Transport::http;
     return listen;

@@ -141,7 +141,7 @@ LineMatch read_match(Section& section) {
 // An edit changes lines for good, so a slip must not make it match all of them, or none.
 void check_patterns(Section& section, const std::string& key, const std::vector<std::string>& patterns) {
   if (section.mentions(key)) section.require(key, "must list at least one pattern, or be left out");
-  if (section.has_scalar(key) && !patterns.empty() && contains(patterns.front(), ",")) {
+  if (section.has_scalar(key) && !patterns.empty() && patterns.front().contains(',')) {
     section.fault(key, "holds a comma; write a list as [a, b], and a name with a comma as [\"a,b\"]");
   }
 }

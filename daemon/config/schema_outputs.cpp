@@ -52,7 +52,7 @@ Kind<std::string> hidden_text() {
 Kind<std::filesystem::path> pem_file(const Section& section) {
   return {[&section](const std::string& text) {
             std::filesystem::path path = section.path().parse(text);
-            if (contains(read_file(path, 16_MiB), "-----BEGIN ")) return path;
+            if (read_file(path, 16_MiB).contains("-----BEGIN ")) return path;
             throw std::runtime_error(fmt::format("{} is not a PEM file", path.native()));
           },
           section.path().print};

@@ -150,7 +150,7 @@ void Section::report_unknown_keys() {
     // Without a space after the colon, YAML makes the value part of the key, and it may be a secret.
     const std::string key = entry.key.substr(0, entry.key.find_first_of(":= "));
     std::string hint = key == entry.key ? did_you_mean(key, known_keys_) : "; write it as 'key: value'";
-    if (key == entry.key && contains(key, ".")) hint = "; nest it, as in 'log: {level: info}'";
+    if (key == entry.key && key.contains('.')) hint = "; nest it, as in 'log: {level: info}'";
     fault_at(entry.line, key, "is not a known key" + hint);
   }
 }
@@ -204,7 +204,7 @@ bool Section::parse(const std::string& key, const YAML::Node& node,
   try {
     const std::string text = expand_variables(node.Scalar());
     // Taking the key for absent could leave a listener without its token, or make a route match everything.
-    if (text.empty() && !node.Scalar().empty() && !contains(node.Scalar(), ":-")) {
+    if (text.empty() && !node.Scalar().empty() && !node.Scalar().contains(":-")) {
       throw std::runtime_error("its variable is empty; if that is meant, write ${NAME:-}");
     }
     if (!text.empty()) use(text);

@@ -14,7 +14,7 @@ constexpr std::string_view measurement_delimiters = ", ";
 std::string escape(std::string_view text, std::string_view delimiters) {
   std::string escaped;
   for (const char c : text) {
-    if (delimiters.find(c) != std::string_view::npos) escaped += '\\';
+    if (delimiters.contains(c)) escaped += '\\';
     escaped += c;
   }
   return escaped;
@@ -23,7 +23,7 @@ std::string escape(std::string_view text, std::string_view delimiters) {
 std::string unescape(std::string_view text, std::string_view delimiters) {
   std::string plain;
   for (const char c : text) {
-    if (plain.ends_with('\\') && delimiters.find(c) != std::string_view::npos) plain.pop_back();
+    if (plain.ends_with('\\') && delimiters.contains(c)) plain.pop_back();
     plain += c;
   }
   return plain;
@@ -59,7 +59,7 @@ std::string_view tag_text_fault(std::string_view text) {
   if (text.empty()) return "cannot be empty";
   if (!is_utf8(text)) return "is not valid UTF-8";
   if (has_control(text)) return "holds a control character";
-  if (text.ends_with('\\') || contains(text, "\\,") || contains(text, "\\ ") || contains(text, "\\=")) {
+  if (text.ends_with('\\') || text.contains("\\,") || text.contains("\\ ") || text.contains("\\=")) {
     return "has a backslash at its end or before a comma, a space or '=', which line protocol cannot carry";
   }
   return {};

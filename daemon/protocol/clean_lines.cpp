@@ -31,7 +31,7 @@ std::size_t length_with_strings(std::string_view lines) {
 
 std::string_view take_line(std::string_view& lines) {
   std::string_view line = lines.substr(0, std::min(lines.find('\n'), lines.size() - 1) + 1);
-  if (line.find('"') != std::string_view::npos) line = lines.substr(0, length_with_strings(lines));
+  if (line.contains('"')) line = lines.substr(0, length_with_strings(lines));
   lines.remove_prefix(line.size());
   return line;
 }

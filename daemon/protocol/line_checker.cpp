@@ -54,7 +54,7 @@ LineChecker::Verdict LineChecker::pass(std::string_view text, LineSink& sink) {
   if (content.empty()) return Verdict::nothing;
   if (content.front() == '#') {
     // A file whose lines end in CR alone would otherwise vanish into its first comment.
-    if (!contains(content, "\r")) return Verdict::nothing;
+    if (!content.contains('\r')) return Verdict::nothing;
     fault_ = {Defect::invalid, Parser::lone_carriage_return,
               text.find('\r', content.data() - text.data()) + 1};
     return Verdict::bad;

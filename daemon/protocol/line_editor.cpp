@@ -30,7 +30,7 @@ class Splicer {
 
 // "temp" goes before "temp*", and that before "*".
 auto vagueness(const std::pair<std::string, ColumnType>& cast) {
-  return std::tuple(contains(cast.first, "*"), -std::ssize(cast.first), cast.first);
+  return std::tuple(cast.first.contains('*'), -std::ssize(cast.first), cast.first);
 }
 
 }  // namespace

@@ -129,7 +129,7 @@ bool Parser::tag_value() {
   if (!name(true)) return false;
   if (!at('=')) return true;
   // `dir=E:\,host=a` is more likely two tags than one.
-  if (contains(text_.substr(start, position_ - start), "\\,")) {
+  if (text_.substr(start, position_ - start).contains("\\,")) {
     return fail_after_name("tag value holds an unescaped '='");
   }
   repair(Flaw::equals_in_tag, position_);

@@ -68,7 +68,7 @@ std::vector<StoredLetter> decode_letters(std::string_view text) {
   simdjson::dom::parser parser;
   std::string padded;  // The parser can make this copy itself, but g++ 14 then warns of an overflow.
   while (!text.empty()) {
-    const bool has_newline = contains(text, "\n");
+    const bool has_newline = text.contains('\n');
     const std::string_view row = without_margins(take_until(text, '\n'));
     simdjson::dom::element json;
     padded.assign(row).append(simdjson::SIMDJSON_PADDING, ' ');

@@ -103,11 +103,11 @@ Cause read_cause(std::string_view words) {
   if (const auto it = between<1>(words, {"minimum acceptable timestamp is "})) {
     return TooOld{parse_time((*it)[0])};
   }
-  if (contains(words, "beyond retention") || contains(words, "outside retention")) return TooOld{};
+  if (words.contains("beyond retention") || words.contains("outside retention")) return TooOld{};
   if (const auto it = between<3>(words, {"max-values-per-tag limit", " tag=\"", "\" value="})) {
     return TooManySeries{escape_tag((*it)[1])};
   }
-  if (contains(words, "max-series-per-database") || contains(words, "max-values-per-tag")) {
+  if (words.contains("max-series-per-database") || words.contains("max-values-per-tag")) {
     return TooManySeries{};
   }
   return {};
@@ -123,7 +123,7 @@ std::optional<std::uint64_t> read_count(std::string_view message, std::string_vi
   constexpr std::string_view label = " dropped=";
   const std::size_t at = message.rfind(label);
   // InfluxDB does not count the lines that it quotes.
-  if (at == std::string_view::npos || contains(message, "partial write: unable to parse")) {
+  if (at == std::string_view::npos || message.contains("partial write: unable to parse")) {
     return std::nullopt;
   }
   return leading_number(message.substr(at + label.size()));

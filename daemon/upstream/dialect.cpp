@@ -34,7 +34,7 @@ bool may_hold_unsigned(std::string_view line) {
 }  // namespace
 
 Adapted adapt(std::string_view lines, const DatabaseConfig& database, ByteBuffer& scratch) {
-  const bool flatten = database.connection.api == Api::victoriametrics && contains(lines, "\"");
+  const bool flatten = database.connection.api == Api::victoriametrics && lines.contains('"');
   const bool sign = database.write.unsigned_as_signed;
   if (!flatten && !sign) return {lines};
 

@@ -70,7 +70,7 @@ const Phrase* find_phrase(std::string_view message, std::string_view lines) {
   std::size_t earliest = std::string_view::npos;
   for (const Phrase& phrase : phrases) {
     const std::size_t at = message.find(phrase.words);
-    if (at >= earliest || (phrase.outcome != Outcome::refused && contains(lines, phrase.words))) continue;
+    if (at >= earliest || (phrase.outcome != Outcome::refused && lines.contains(phrase.words))) continue;
     if (phrase.outcome == Outcome::written && lines.empty()) continue;
     earliest = at;
     found = &phrase;

@@ -14,7 +14,7 @@ std::vector<NamedLine> name_by_quotes(std::string_view message, std::string_view
   constexpr std::string_view opening = "unable to parse '";
   std::vector<NamedLine> named;
   const std::size_t first = message.find(opening);
-  if (first == std::string_view::npos || contains(message.substr(0, first), "\"")) return named;
+  if (first == std::string_view::npos || message.substr(0, first).contains('"')) return named;
   message.remove_prefix(first);
   for (std::size_t index = 0; !lines.empty() && !message.empty(); ++index) {
     const std::string_view line = take_line(lines);
@@ -36,7 +36,7 @@ using Details = std::map<std::uint64_t, std::string_view>;
 // Cloud and QuestDB: "errors encountered on line(s): line 2: <why> line 7: <why>".
 void add_listed_lines(std::string_view message, Details& details) {
   constexpr std::string_view heading = "errors encountered on line(s):";
-  if (!contains(message, heading)) return;
+  if (!message.contains(heading)) return;
   const std::string_view list = message.substr(message.find(heading) + heading.size());
   bool in_quotes = false;  // A quoted string may speak of a line too.
   for (std::size_t at = 0; at < list.size(); ++at) {

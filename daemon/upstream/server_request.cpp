@@ -191,7 +191,7 @@ void ServerRequest::answered(Exchange::Result result, bool reusable) {
 }
 
 void ServerRequest::creation_answered(const Response& response) {
-  if (response.status == 200 && !contains(response.body, "\"error\"")) {
+  if (response.status == 200 && !response.body.contains("\"error\"")) {
     spdlog::info("{}: asked {} to create the database", database().name, url().text());
     return begin(Purpose::write_again);
   }

@@ -84,7 +84,7 @@ bool will_create_database(const DatabaseConfig& database) {
 }
 
 bool says_database_is_missing(const Answer& answer) {
-  return answer.outcome == Outcome::misconfigured && contains(answer.message, "database not found");
+  return answer.outcome == Outcome::misconfigured && answer.message.contains("database not found");
 }
 
 WriteCall create_call(const DatabaseConfig& database) {
@@ -138,11 +138,11 @@ std::string advice(const Answer& answer, const DatabaseConfig& database) {
         "{0}.success_status: [{1}].",
         key, answer.status);
   }
-  if (contains(answer.message, "orgID")) return fmt::format("Set {}.org.", key);
+  if (answer.message.contains("orgID")) return fmt::format("Set {}.org.", key);
   if (answer.status < 400) {
     return fmt::format("Redirects are not followed; set {}.url to the final address.", key);
   }
-  if (contains(answer.message, "retention policy")) {
+  if (answer.message.contains("retention policy")) {
     return fmt::format("Create it, or check databases.{}.write_opts.retention_policy.", database.name);
   }
   return fmt::format(

@@ -87,7 +87,7 @@ Match find_mentioned(std::string_view message, Matcher::Lines lines) {
   const auto mentions = [&](const std::string& name) {
     const std::array forms{'"' + name + '"', '\'' + name + '\'', '`' + name + '`', "table " + name + ' ',
                            "table " + name + ','};
-    return std::ranges::any_of(forms, [&](const std::string& form) { return contains(message, form); });
+    return std::ranges::any_of(forms, [&](const std::string& form) { return message.contains(form); });
   };
   return {Confidence::guess, where(lines, [&](const Point& point) {
             const auto [entry, is_new] = is_mentioned.try_emplace(point.measurement());

@@ -50,7 +50,7 @@ TEST_CASE_FIXTURE(Patient, "an outage is a warning, and critical once it has las
   CHECK(problem.detail == "HTTP 503: private words");
   metrics.oldest_pending_ms = 420'000;
   CHECK(only_problem().severity == Severity::critical);
-  CHECK(contains(only_problem().summary, "7 minutes"));
+  CHECK(only_problem().summary.contains("7 minutes"));
 }
 
 TEST_CASE_FIXTURE(Patient, "a misconfiguration is told by its cause") {
@@ -62,7 +62,7 @@ TEST_CASE_FIXTURE(Patient, "a misconfiguration is told by its cause") {
   for (const auto& [status, words] : causes) {
     fail(metrics, WriterState::misconfigured, status);
     CHECK(only_problem().kind == "misconfigured");
-    CHECK(contains(only_problem().summary, words));
+    CHECK(only_problem().summary.contains(words));
   }
 }
 
@@ -104,9 +104,9 @@ TEST_CASE_FIXTURE(Patient, "a loss alarms while it goes on, is then a notice, an
   CHECK(over.summary.ends_with("That stopped 2 minutes ago."));
   CHECK(after(3min).empty());
   listener.datagrams_dropped_by_kernel = 6;
-  CHECK(contains(only_problem().summary, " 1 datagram "));
+  CHECK(only_problem().summary.contains(" 1 datagram "));
   listener.datagrams_dropped_by_kernel = 2;  // A reload has made the listener anew.
-  CHECK(contains(only_problem().summary, " 2 datagrams "));
+  CHECK(only_problem().summary.contains(" 2 datagrams "));
 }
 
 TEST_CASE_FIXTURE(Patient, "refused lines come with their cause and their cure") {
@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Patient, "refused lines come with their cause and their cure")
   const Problem problem = only_problem();
   CHECK(problem.summary == "The server refused 1 line for metrics.");
   CHECK(problem.detail == "field type conflict");
-  CHECK(contains(problem.advice, "`spillway replay metrics`"));
+  CHECK(problem.advice.contains("`spillway replay metrics`"));
   metrics.lines_replayed = metrics.dead_letters = 1;
   CHECK(after(1s).at(0).kind == "rejected");
   metrics.dead_letters = 0;
@@ -163,8 +163,8 @@ TEST_CASE_FIXTURE(Patient, "a thousand databases with one trouble are one proble
 
 TEST_CASE_FIXTURE(Patient, "a name that a shell would act on stays out of the advice") {
   snapshot.databases["a; reboot {0}"].dead_letters = 1;
-  CHECK(contains(only_problem().summary, "a; reboot {0}"));
-  CHECK(contains(only_problem().advice, "`spillway replay DATABASE`"));
+  CHECK(only_problem().summary.contains("a; reboot {0}"));
+  CHECK(only_problem().advice.contains("`spillway replay DATABASE`"));
 }
 
 TEST_CASE_FIXTURE(Patient, "an untrusted caller learns of each problem, but gets nobody's words") {
@@ -173,9 +173,9 @@ TEST_CASE_FIXTURE(Patient, "an untrusted caller learns of each problem, but gets
   listener.lines_skipped[Reason::invalid] = 1;
   snapshot.ledger.recent = {{.reader = listener.listen + " invalid", .cause = "private words"}};
   snapshot.reload.last_error = Failure{.message = "private words"};
-  for (const Problem& problem : after(1s)) CHECK(contains(problem.detail, "private"));
+  for (const Problem& problem : after(1s)) CHECK(problem.detail.contains("private"));
   CHECK(parse_leniently(stats_json(snapshot, false))["problems"].size() == 4);
-  CHECK_FALSE(contains(stats_json(snapshot, false), "private"));
+  CHECK_FALSE(stats_json(snapshot, false).contains("private"));
 }
 
 }  // namespace

@@ -33,13 +33,13 @@ TEST_CASE_FIXTURE(Serving, "/healthz fails only for a loop that has stopped, and
   CHECK(get("/readyz").status == 503);
   stuck_loop = "sender";
   CHECK(get("/healthz").status == 503);
-  CHECK(contains(get("/healthz").body, "sender"));
+  CHECK(get("/healthz").body.contains("sender"));
 }
 
 TEST_CASE_FIXTURE(Serving, "dropped log lines show in /stats, and as a counter in /metrics") {
-  CHECK(contains(get("/stats").body, "\"log_lines_dropped\": 7"));
-  CHECK(contains(get("/metrics").body,
-                 "spillway_log_lines_dropped_total counter\nspillway_log_lines_dropped_total 7\n"));
+  CHECK(get("/stats").body.contains("\"log_lines_dropped\": 7"));
+  CHECK(get("/metrics")
+            .body.contains("spillway_log_lines_dropped_total counter\nspillway_log_lines_dropped_total 7\n"));
 }
 
 TEST_CASE_FIXTURE(Serving, "the page's files are served by name, and every answer restrains a browser") {
@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(Serving, "a browser gets gzip, though it would take Brotli") {
 
 TEST_CASE_FIXTURE(Serving, "a call that a proxy passes on, or that another site embeds, is not local") {
   const auto is_trusted = [&](const test::Headers& headers) {
-    return contains(get("/stats", headers).body, "private");
+    return get("/stats", headers).body.contains("private");
   };
   CHECK(is_trusted({{"Sec-Fetch-Site", "same-origin"}, {"Sec-Fetch-Dest", "empty"}}));
   CHECK(is_trusted({{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Dest", "document"}}));
@@ -69,9 +69,9 @@ TEST_CASE_FIXTURE(Serving, "a call that a proxy passes on, or that another site 
 
 TEST_CASE_FIXTURE(Serving, "a new token applies at once") {
   const test::Headers remote{{"Host", "metrics.example"}, {"Authorization", "Bearer sesame"}};
-  CHECK_FALSE(contains(get("/stats", remote).body, "private"));
+  CHECK_FALSE(get("/stats", remote).body.contains("private"));
   server.set_token(Secret::literal("sesame"));
-  CHECK(contains(get("/stats", remote).body, "private"));
+  CHECK(get("/stats", remote).body.contains("private"));
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ void send_writes(Feed& feed, const auto& sockets) {
 
 void await_no_content(const auto& socket) {
   std::string answer;
-  while (answer.find("\r\n\r\n") == std::string::npos) {
+  while (!answer.contains("\r\n\r\n")) {
     const std::string more = socket.receive();
     if (more.empty()) throw std::runtime_error("the relay hung up on a request");
     answer += more;

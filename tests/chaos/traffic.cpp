@@ -87,7 +87,7 @@ void Traffic::write_to_socket(const std::stop_token& stop, Channel& channel, Dic
 
 void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
   const std::string target(sources[source].http_target);
-  const bool sync = contains(target, "sync=true");
+  const bool sync = target.contains("sync=true");
   const bool is_paired = sources[source].database == paired_database;
   for (; !stop.stop_requested(); pause(dice)) {
     const Stretch burst = judge_.issue(source, burst_size(sources[source], dice));
@@ -98,7 +98,7 @@ void Traffic::post(const std::stop_token& stop, std::size_t source, Dice dice) {
                                           : http_call("POST", http_address_, target, text_of(burst));
     // A sync write also hears that its lines still wait, or that some became dead letters.
     const bool has_dead_letters =
-        reply.status == 400 || (reply.status == 502 && contains(reply.body, "(rejected)"));
+        reply.status == 400 || (reply.status == 502 && reply.body.contains("(rejected)"));
     const bool kept = reply.status == 204 || (sync && (reply.status == 202 || has_dead_letters));
     const bool cut_off = reply.status == 0 && stop.stop_requested();
     judge_.spooled(burst, kept ? burst.count : 0);

@@ -105,7 +105,7 @@ TEST_CASE("each kind of fault names its cause") {
   };
   for (const auto& [yaml, cause] : cases) {
     const std::string faults = faults_of(yaml);
-    CHECK_MESSAGE(contains(faults, cause), faults);
+    CHECK_MESSAGE(faults.contains(cause), faults);
   }
 }
 
@@ -150,7 +150,7 @@ TEST_CASE("a variable fills in a value, and cannot alter the structure") {
 
 TEST_CASE("an empty variable leaves a key out only if it says so") {
   set_variable("SPILLWAY_TEST_EMPTY", "");
-  CHECK(contains(faults_of(smallest + "admin: {token: '${SPILLWAY_TEST_EMPTY}'}"), "its variable is empty"));
+  CHECK(faults_of(smallest + "admin: {token: '${SPILLWAY_TEST_EMPTY}'}").contains("its variable is empty"));
   CHECK_FALSE(parse(smallest + "admin: {token: '${SPILLWAY_TEST_EMPTY:-}'}").admin.token);
 }
 
@@ -161,14 +161,14 @@ TEST_CASE("secrets show neither in the settings in effect nor in a fault") {
                                   "{url: 'http://a', token: s3cret, headers: {X-Key: s3cret}, "
                                   "proxy: 'http://me:s3cret@proxy:1'}")
                                 .in_effect;
-  CHECK(contains(shown, "token: (hidden)"));
-  CHECK_FALSE(contains(shown, "s3cret"));
+  CHECK(shown.contains("token: (hidden)"));
+  CHECK_FALSE(shown.contains("s3cret"));
   for (const char* keys :
        {"{url: 'http://a?p=s3cret'}", "{url: 'http://a', token:s3cret}",
         R"({url: 'http://a', token: "s3cret\n"})", "{url: 'http://a', token: '${s3cret'}"}) {
     const std::string faults = faults_of(start + keys);
     CHECK(faults != "none");
-    CHECK_FALSE(contains(faults, "s3cret"));
+    CHECK_FALSE(faults.contains("s3cret"));
   }
 }
 

@@ -16,8 +16,8 @@ struct Troubled {
     const Response stats = daemon.admin("GET", "/stats", headers);
     REQUIRE(stats.status == 200);
     CHECK(Json(stats.body)["databases/metrics/lines_pending"].number() == 1);
-    CHECK(contains(stats.body, "private-line") == trusted);
-    CHECK(contains(stats.body, "private-answer") == trusted);
+    CHECK(stats.body.contains("private-line") == trusted);
+    CHECK(stats.body.contains("private-answer") == trusted);
     CHECK(daemon.admin("POST", "/flush", headers).status == (trusted ? 502 : 403));
     CHECK(daemon.admin("POST", "/replay?database=metrics", headers).status == (trusted ? 200 : 403));
   }

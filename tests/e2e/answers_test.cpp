@@ -15,7 +15,7 @@ Lines with_floats(std::size_t count, std::size_t every) {
 }
 
 bool is_float(const std::string& line) {
-  return contains(line, "v=0.5");
+  return line.contains("v=0.5");
 }
 
 /// A server that refuses the floats. `complain` gets their numbers, from 1.
@@ -96,7 +96,7 @@ TEST_CASE("a set-up fault or a passing 500 costs no line, also when lines come o
 
 TEST_CASE_FIXTURE(OneBatch, "a partial write that dropped nothing rejects nothing") {
   upstream.answer_with([](const Request& request) {
-    if (!contains(request.body, "v=0.5")) return Answer{};
+    if (!request.body.contains("v=0.5")) return Answer{};
     return Answer{
         .status = 400,
         .body =

@@ -21,7 +21,7 @@ void wait_until_full(const Daemon& daemon) {
 }
 
 Script refusing(const std::string& part, const Answer& refusal) {
-  return [=](const Request& request) { return contains(request.body, part) ? refusal : Answer{}; };
+  return [=](const Request& request) { return request.body.contains(part) ? refusal : Answer{}; };
 }
 
 std::vector<Json> dead_letters(const Daemon& daemon) {

@@ -23,7 +23,7 @@ inline const std::string no_timer = "flush_interval_ms: 3600000";
 struct Containing {
   std::string part;
 
-  bool operator==(const std::string& text) const { return contains(text, part); }
+  bool operator==(const std::string& text) const { return text.contains(part); }
   friend std::ostream& operator<<(std::ostream& out, const Containing& self) {
     return out << "... " << self.part << " ...";
   }

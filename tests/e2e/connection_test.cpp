@@ -38,7 +38,7 @@ TEST_CASE("a TLS server must be vouched for by the configured authority, under i
 std::string tunnel(const Socket& proxy, const std::string& server_authority) {
   const Socket client = proxy.accept();
   std::string request;
-  while (!contains(request, "\r\n\r\n")) request += client.receive();
+  while (!request.contains("\r\n\r\n")) request += client.receive();
   const Socket server = Socket::connect("tcp://" + server_authority);
   client.send("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
   const auto carry = [](const Socket& from, const Socket& to) {

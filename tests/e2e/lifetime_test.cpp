@@ -40,7 +40,7 @@ TEST_CASE("after a crash, lifetime totals count no line twice") {
   wait_until("the totals to be stored", [&] {
     enqueue(daemon, {"more v=1"});
     const std::string file = daemon.path("state/spool/metrics/totals.json");
-    return std::filesystem::exists(file) && contains(read_file(file), R"("lines_delivered":100,)");
+    return std::filesystem::exists(file) && read_file(file).contains(R"("lines_delivered":100,)");
   });
   const auto received = daemon.database("lines_received");
   daemon.kill();
@@ -64,7 +64,7 @@ TEST_CASE("the listeners' lifetime totals outlast a stop, a crash and a change o
   REQUIRE(daemon.reload(Relay{.url = upstream.url(), .listen = "unix://${DIR}/in.sock"}.yaml()));
   daemon.send("bad\n");
   wait_until("the totals to be stored",
-             [&] { return contains(read_file(daemon.path("state/totals.json")), R"("invalid":4)"); });
+             [&] { return read_file(daemon.path("state/totals.json")).contains(R"("invalid":4)"); });
   daemon.kill();
 
   daemon.start();

@@ -149,7 +149,7 @@ TEST_CASE("mended lines are delivered and counted, and each kind of flaw is logg
   daemon.wait_for_log("NUL bytes");
   CHECK(daemon.log() == Containing{"empty value was removed: a,first= v=1 1"});
   CHECK(daemon.log() == Containing{"infinite was removed: b,second="});
-  CHECK_FALSE(contains(daemon.log(), "empty value was removed: b"));
+  CHECK_FALSE(daemon.log().contains("empty value was removed: b"));
 }
 
 TEST_CASE("a repeated bad line is counted every time, and entered in the ledger once") {

@@ -26,7 +26,7 @@ std::string file_with(const Daemon& daemon, const std::string& name, std::string
 }
 
 void wait_for_errors(const Process& process, const std::string& text) {
-  wait_until(text, [&] { return contains(process.errors(), text); });
+  wait_until(text, [&] { return process.errors().contains(text); });
 }
 
 // influx_inspect made the file with `export -compress`. Debian does not ship that program.

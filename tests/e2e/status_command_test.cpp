@@ -46,7 +46,7 @@ TEST_CASE("status --watch redraws a terminal, and outlasts a restart of the daem
   const Process watch = daemon.start_command({"status", "--watch"}, {.wrapper = on_terminal()});
   const auto wait_for_frame = [&](const std::string& text) {
     const std::size_t seen = watch.output().size();
-    wait_until(text, [&] { return contains(watch.output().substr(seen), text); });
+    wait_until(text, [&] { return watch.output().substr(seen).contains(text); });
   };
   wait_for_frame("All is well.");
   daemon.stop();

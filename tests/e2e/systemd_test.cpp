@@ -31,7 +31,7 @@ TEST_CASE("the service manager hears of readiness, life, reloads and the stop") 
   const TempDirectory run;
   const Socket manager = Socket::bind("unixgram://" + run / "notify");
   const auto hear = [&](const std::string& state) {
-    wait_until(state, [&] { return contains(manager.receive(), state); });
+    wait_until(state, [&] { return manager.receive().contains(state); });
   };
   const FakeUpstream upstream;
   Daemon daemon({.url = upstream.url()},

@@ -17,7 +17,7 @@ struct Upgraded {
   Lines sent_to(const std::string& query) const {
     std::string text;
     for (const Request& request : upstream.requests()) {
-      if (contains(request.target, query)) text += request.body;
+      if (request.target.contains(query)) text += request.body;
     }
     return split_lines(text);
   }

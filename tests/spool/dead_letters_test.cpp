@@ -72,8 +72,8 @@ TEST_CASE("an unsure letter says so, and each kind is counted apart, also after 
   CHECK(letters.counts().lines == 1);
   CHECK(letters.counts().unsure == 1);
   CHECK(letters.counts().invalid == 2);
-  CHECK(contains(all_text(letters), R"("detail":"d","unsure":true,"line":"a"})"));
-  CHECK(contains(all_text(letters), R"("detail":"d","line":"b"})"));
+  CHECK(all_text(letters).contains(R"("detail":"d","unsure":true,"line":"a"})"));
+  CHECK(all_text(letters).contains(R"("detail":"d","line":"b"})"));
 }
 
 TEST_CASE("unsure and invalid letters push out no other, and are the first to go") {

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view config_file = "spillway.yaml";
 
 void check_for_sanitizer_report(const std::string& errors) {
-  if (contains(errors, "Sanitizer") || contains(errors, "runtime error:")) {
+  if (errors.contains("Sanitizer") || errors.contains("runtime error:")) {
     throw std::runtime_error("a sanitizer reported:\n" + errors);
   }
 }
@@ -29,7 +29,7 @@ std::int64_t sum(const Json& counters, std::initializer_list<const char*> names)
 
 // In a JSON log the message ends with a quote.
 bool says_ready(const std::string& log) {
-  return contains(log, " ready\n") || contains(log, "ready\"");
+  return log.contains(" ready\n") || log.contains("ready\"");
 }
 
 std::string admin_address_in(const std::string& log) {
@@ -119,7 +119,7 @@ void Daemon::kill() {
 }
 
 void Daemon::configure(const std::string& yaml) const {
-  const bool has_admin = contains("\n" + yaml, "\nadmin:");
+  const bool has_admin = ("\n" + yaml).contains("\nadmin:");
   write_file(path(config_file), has_admin ? yaml : yaml + "\nadmin: {listen: \"${ADMIN}\"}\n");
 }
 
@@ -147,7 +147,7 @@ Process Daemon::start_command(Command arguments, ProcessOptions options) const {
 }
 
 void Daemon::wait_for_log(const std::string& text) const {
-  wait_until("the log to say: " + text, [&] { return contains(log(), text); });
+  wait_until("the log to say: " + text, [&] { return log().contains(text); });
 }
 
 std::string Daemon::address(std::size_t listener) const {

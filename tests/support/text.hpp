@@ -17,10 +17,6 @@ std::string join_lines(const Lines& lines);
 /// `count` distinct points: "m v=1i 1", "m v=2i 2" and so on, counted from `first`.
 Lines numbered_lines(std::size_t count, std::size_t first = 1);
 
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 std::string gzip(std::string_view text);
 
 /// Throws unless `data` is one whole gzip member.

@@ -38,12 +38,12 @@ struct Picky {
     const std::vector<std::string_view> sent = split_lines(body);
     std::uint64_t bad = 0;
     for (std::size_t index = 0; index < sent.size(); ++index) {
-      if (!contains(sent[index], "bad")) continue;
+      if (!sent[index].contains("bad")) continue;
       if (++bad <= most_named) answer.complaint.named.push_back({index, "this one"});
     }
     if (bad > 0 && counts) answer.complaint.count = bad;
     for (const std::string_view line : sent) {
-      if (contains(line, "bad") || (bad > 0 && !answer.complaint.rest_was_stored)) continue;
+      if (line.contains("bad") || (bad > 0 && !answer.complaint.rest_was_stored)) continue;
       stored.emplace(line);
       values[Point(line).hash()] = line;
     }
@@ -96,7 +96,7 @@ struct Picky {
   void check_that_only_bad_lines_are_dead() {
     check_account();
     CHECK(unsure.empty());
-    CHECK(std::ranges::all_of(dead, [&](LineNumber line) { return contains(lines[line], "bad"); }));
+    CHECK(std::ranges::all_of(dead, [&](LineNumber line) { return lines[line].contains("bad"); }));
   }
 
   Answer refusal = nothing_stored;
@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(Counting, "a number that covers one shard is asked for each") 
     return fmt::format("m n={}i{} {}", n, bad || n % 7 == 0 ? ",bad=1" : "", n % 3 * 3'600'000'000'000);
   });
   explain = [](Answer& answer, const auto& sent) {
-    const auto is_bad = [](std::string_view line) { return contains(line, "bad"); };
+    const auto is_bad = [](std::string_view line) { return line.contains("bad"); };
     answer.complaint.count =
         std::ranges::count_if(sent, [&, shard = Point(*std::ranges::find_if(sent, is_bad)).time()](
                                         auto line) { return is_bad(line) && Point(line).time() == shard; });
@@ -229,7 +229,7 @@ TEST_CASE_FIXTURE(Counting, "conflicts in 20 measurements are named one at a tim
   };
   explain = [](Answer& answer, const auto& sent) {
     const std::string name(
-        Point(*std::ranges::find_if(sent, [](auto line) { return contains(line, "bad"); })).measurement());
+        Point(*std::ranges::find_if(sent, [](auto line) { return line.contains("bad"); })).measurement());
     answer.complaint.cause = TypeConflict{name, 'f' + name.substr(1), ColumnType::floating};
   };
   add_lines(2000, make);
@@ -355,7 +355,7 @@ TEST_CASE_FIXTURE(Picky, "a 500 that says too large rejects a line only if other
   CHECK(rejected == 0);
 
   fault = [&](std::string_view body) {
-    return contains(body, "bad") ? std::optional(too_large) : std::nullopt;
+    return body.contains("bad") ? std::optional(too_large) : std::nullopt;
   };
   deliver();
   check_that_only_bad_lines_are_dead();
@@ -373,8 +373,8 @@ TEST_CASE_FIXTURE(
     Picky, "what is too large is halved, only a 413 rejects a line, and successes grow the size back") {
   std::size_t limit = 200;
   fault = [&](std::string_view body) {
-    return body.size() > limit || contains(body, "bad") ? std::optional(Answer{Outcome::too_large})
-                                                        : std::nullopt;
+    return body.size() > limit || body.contains("bad") ? std::optional(Answer{Outcome::too_large})
+                                                       : std::nullopt;
   };
   add(100, one_in(100));
   deliver();

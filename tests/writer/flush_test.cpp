@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Rig, "a sync write takes what waits now, and hears the final o
   const auto note = [&](const Fate& fate) { fates.push_back(fate.reason); };
   server = [&](std::string_view body) {
     if (requests.size() == 1) return unavailable;
-    return contains(body, line_numbered(3)) ? bad_data : written;
+    return body.contains(line_numbered(3)) ? bad_data : written;
   };
   add(1);
   add(2, note);
@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Rig, "a sync write takes what waits now, and hears the final o
 TEST_CASE_FIXTURE(Rig, "a batch is counted once, when it ends") {
   server = [&](std::string_view body) {
     if (requests.size() < 3) return unavailable;
-    return contains(body, line_numbered(13)) ? bad_data : written;
+    return body.contains(line_numbered(13)) ? bad_data : written;
   };
   add(10);
   run_for(300ms);

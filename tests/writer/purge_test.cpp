@@ -115,7 +115,7 @@ TEST_CASE_FIXTURE(Purging, "lines that were stored ahead of the backlog count as
   writer->pause();
   run_for(5s);
   REQUIRE(stats().lines_delivered < lines_accepted());
-  REQUIRE(contains(accepted, make_line(added - 1)));
+  REQUIRE(accepted.contains(make_line(added - 1)));
 
   CHECK(writer->preview_purge().purged == added - lines_accepted());
   CHECK(purge().purged == added - lines_accepted());
@@ -130,14 +130,14 @@ TEST_CASE_FIXTURE(Purging, "a purge knows which lines of a batch with refused li
   SUBCASE("while its search waits for the server") {
     server = [&](std::string_view lines) {
       if (lines.size() > 5 * make_line(0).size()) {
-        return contains(lines, make_line(1)) ? second_is_bad : Answer{Outcome::too_large, 413};
+        return lines.contains(make_line(1)) ? second_is_bad : Answer{Outcome::too_large, 413};
       }
       return accepted.empty() ? written : unavailable;
     };
   }
   SUBCASE("while its dead letters cannot be written") {
     dead_letter_disk.before_change = [] { throw std::system_error(EIO, std::generic_category()); };
-    server = [&](std::string_view lines) { return contains(lines, make_line(1)) ? second_is_bad : written; };
+    server = [&](std::string_view lines) { return lines.contains(make_line(1)) ? second_is_bad : written; };
   }
   add(10);
   run_for(0ms);
@@ -160,7 +160,7 @@ TEST_CASE("whenever purges come, exactly the lines that the server has stored co
     };
     rig.server = [&](std::string_view lines) {
       if (random() % 8 == 0) return std::array{unavailable, unauthorized}[random() % 2];
-      return contains(lines, "77\n") ? bad_data : written;
+      return lines.contains("77\n") ? bad_data : written;
     };
     for (int round = 0; round < 4; ++round) {
       rig.add(1 + random() % 600);

@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(Rig, "without a spool, ten times batch_size lines may wait beh
 }
 
 TEST_CASE_FIXTURE(Rig, "the age of the oldest pending line follows the head of the queue") {
-  server = [&](std::string_view body) { return contains(body, line_numbered(0)) ? written : unavailable; };
+  server = [&](std::string_view body) { return body.contains(line_numbered(0)) ? written : unavailable; };
   add(100);
   elapsed += 700ms;
   add(10);
@@ -163,7 +163,7 @@ TEST_CASE("property: under any mix of faults each line is delivered, dead or exp
       const std::uint64_t lines = 1 + random() % 60;
       rig.add(lines, [&, text = lines_numbered(rig.added, rig.added + lines)](const Fate& fate) {
         --awaited;
-        wrong_fates += contains(rig.accepted, text) == fate.reason.has_value() ? 1 : 0;
+        wrong_fates += rig.accepted.contains(text) == fate.reason.has_value() ? 1 : 0;
       });
     };
     rig.server = [&](std::string_view) {

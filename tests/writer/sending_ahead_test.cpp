@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(Distant, "new lines overtake a long backlog, which still drain
   for (int second = 0; second < 30; ++second) {
     add(1);
     run_for(1s);
-    if (second >= 4) CHECK(contains(accepted, make_line(added - 4)));
+    if (second >= 4) CHECK(accepted.contains(make_line(added - 4)));
   }
   CHECK(stats().lines_pending > 10'000);
   time_to_deliver(1);

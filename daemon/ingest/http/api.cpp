@@ -132,7 +132,7 @@ void split_bucket(WriteRequest& request) {
   std::string_view policy = request.database;
   const std::string_view database = take_until(policy, '/');
   const bool is_name = database.find_first_not_of('.') != std::string_view::npos;
-  if (!is_name || contains(policy, "/") || !request.retention_policy.empty()) return;
+  if (!is_name || policy.contains('/') || !request.retention_policy.empty()) return;
   request.retention_policy = policy;
   request.database.resize(database.size());
 }

@@ -56,10 +56,10 @@ std::optional<Reply> HeadReader::read_request_line(std::string_view line) {
 }
 
 std::optional<Reply> HeadReader::read_field(std::string_view field) {
-  if (!contains(field, ":")) return not_http("a header has no colon");
+  if (!field.contains(':')) return not_http("a header has no colon");
   const std::string_view name = take_until(field, ':');
   const std::string_view value = trim(field);
-  if (contains(name, " ") || contains(name, "\t")) return not_http("the name of a header holds a space");
+  if (name.contains(' ') || name.contains('\t')) return not_http("the name of a header holds a space");
 
   if (is_word(name, "Content-Length")) return read_length(value);
   if (is_word(name, "Transfer-Encoding")) {

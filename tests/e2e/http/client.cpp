@@ -61,7 +61,7 @@ std::string request_text(const std::string& target, const std::string& body) {
 
 Response HttpConnection::response() {
   constexpr std::string_view blank_line = "\r\n\r\n";
-  while (!contains(unread_, blank_line)) {
+  while (!unread_.contains(blank_line)) {
     if (!read_more()) return {};
   }
   const std::size_t head_size = unread_.find(blank_line) + blank_line.size();

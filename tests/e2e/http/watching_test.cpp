@@ -29,7 +29,7 @@ Socket begin_watching(const Daemon& daemon, const std::string& target) {
   Socket socket = Socket::connect(daemon.admin_address());
   socket.send(fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", target));
   std::string head;
-  while (!contains(head, "\r\n\r\n")) head += socket.receive();
+  while (!head.contains("\r\n\r\n")) head += socket.receive();
   REQUIRE(head == Containing{"HTTP/1.1 200"});
   return socket;
 }
@@ -60,7 +60,7 @@ TEST_CASE("a skip names its sender on every kind of listener") {
   }
   CHECK(senders == expected);
   daemon.wait_for_log("(from " + this_process() + ")");
-  CHECK_FALSE(contains(daemon.admin("GET", "/stats", {{"Host", "far.example"}}).body, "billing"));
+  CHECK_FALSE(daemon.admin("GET", "/stats", {{"Host", "far.example"}}).body.contains("billing"));
 }
 
 TEST_CASE("a refused request is logged with its User-Agent") {
@@ -129,7 +129,7 @@ TEST_CASE("taps that never read delay nobody, hear what they have missed, and gi
   // This also outlasts the time after which other clients that do not read are cut off.
   CHECK(daemon.admin("GET", "/top?seconds=2").status == 200);
 
-  for (std::string seen; !contains(seen, "# spillway: missed ");) {
+  for (std::string seen; !seen.contains("# spillway: missed ");) {
     const std::string more = taps.front().receive();
     REQUIRE_FALSE(more.empty());
     seen.erase(0, seen.size() - std::min<std::size_t>(seen.size(), 32)).append(more);

@@ -93,7 +93,7 @@ TEST_CASE("markup stays text, and only a caller with the token sees any of it") 
   tab.fill("#token input", "guess");
   tab.click("#token button");
   tab.wait_for("#token", "did not accept");
-  CHECK_FALSE(contains(tab.text(), "alert"));
+  CHECK_FALSE(tab.text().contains("alert"));
   CHECK(tab.calls("top") == 0);
   tab.screenshot("remote");
 

@@ -14,7 +14,7 @@ class Browser {
   Browser() {
     wait_until("Chromium to start", [this] {
       if (!script_.running()) throw std::runtime_error("Chromium did not start:\n" + script_.errors());
-      return contains(script_.output(), "ready");
+      return script_.output().contains("ready");
     });
   }
   Browser(const Browser&) = delete;
