@@ -115,7 +115,7 @@ void Calls::stats(const Request& request, Response& response) {
   if (request.has_param("database")) {
     const auto wanted = databases_named_in(request);
     std::erase_if(snapshot.databases, [&](const auto& database) {
-      return std::ranges::count(wanted, database.first, &Database::name) == 0;
+      return !std::ranges::contains(wanted, database.first, &Database::name);
     });
   }
   response.set_content(stats_json(snapshot, is_trusted_(request)), "application/json");

@@ -135,7 +135,7 @@ bool was_replayed(const RecentLoss& loss, const DatabaseStats& database) {
   constexpr std::array kept{reason_names[Reason::rejected], reason_names[Reason::retries_exhausted],
                             reason_names[Reason::series_limit]};
   return database.lines_replayed > 0 && database.dead_letters + database.dead_letters_unsure == 0 &&
-         std::ranges::count(kept, loss.symptom->kind) > 0;
+         std::ranges::contains(kept, loss.symptom->kind);
 }
 
 class Examination {

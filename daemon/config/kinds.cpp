@@ -67,7 +67,7 @@ Kind<std::string> text() {
 
 Kind<std::string> name_among(std::vector<std::string> names, std::string_view what) {
   return {[names = std::move(names), what](const std::string& name) {
-            if (std::ranges::find(names, name) != names.end()) return name;
+            if (std::ranges::contains(names, name)) return name;
             throw std::runtime_error(
                 fmt::format("there is no {} named \"{}\"{}", what, name, did_you_mean(name, names)));
           },

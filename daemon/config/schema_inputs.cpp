@@ -19,13 +19,13 @@ Kind<std::string> tag_text() {
 std::vector<std::string> database_names(const Config& config) {
   std::set<std::string> names;
   for (const DatabaseConfig& database : config.databases) names.insert(database.name_for_senders());
-  return {names.begin(), names.end()};
+  return {std::from_range, names};
 }
 
 void read_database_names(Section& section, const std::string& key, const Config& config,
                          std::vector<std::string>& names) {
   section.read(key, names, name_among(database_names(config), "database"));
-  if (std::set(names.begin(), names.end()).size() < names.size()) {
+  if (std::set(std::from_range, names).size() < names.size()) {
     section.fault(key, "names a database twice");
   }
 }
@@ -89,7 +89,7 @@ ListenerConfig read_listener(Section& section, const Config& config, const Strin
   section.require("listen");
   section.read("listen", listener.listen, address(section));
   const bool is_fixed = listener.listen.is_unix() || listener.listen.port != 0;
-  if (is_fixed && std::ranges::count(config.listeners, listener.listen, &ListenerConfig::listen) > 0) {
+  if (is_fixed && std::ranges::contains(config.listeners, listener.listen, &ListenerConfig::listen)) {
     section.fault("listen", "is the address of an earlier listener");
   }
 
@@ -105,8 +105,7 @@ ListenerConfig read_listener(Section& section, const Config& config, const Strin
     section.require("database", "is required unless there is exactly one database");
   }
 
-  section.read("precision", listener.rules.precision,
-               choice<Precision>({precision_names.begin(), precision_names.end()}));
+  section.read("precision", listener.rules.precision, choice<Precision>({std::from_range, precision_names}));
   section.read("max_line_bytes", listener.rules.max_line_bytes, bytes(1, 32_MiB));
   section.read("tags", listener.tags, tag_text(), tag_text());
   read_transport_keys(section, listener);
@@ -152,7 +151,7 @@ EditRule read_edit(Section& section) {
   section.read("drop_fields", edit.drop_fields, tag_text());
   section.each_key("cast", tag_text(), [&](Section& casts, const std::string& field) {
     ColumnType& type = edit.casts[field] = ColumnType::floating;
-    casts.read(field, type, choice<ColumnType>({cast_names.begin(), cast_names.end()}));
+    casts.read(field, type, choice<ColumnType>({std::from_range, cast_names}));
   });
   check_patterns(section, "measurement", edit.match.measurements);
   check_patterns(section, "drop_tags", edit.drop_tags);

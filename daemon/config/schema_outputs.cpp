@@ -104,7 +104,7 @@ void read_write_options(Section& section, const std::vector<ConnectionConfig>& c
 
   // The defaults may serve databases of several APIs, so only a database's own key can be out of place.
   const auto applies = [&](const char* key, Api api, std::string_view api_name) {
-    if (std::ranges::count(connections, api, &ConnectionConfig::api) > 0) return true;
+    if (std::ranges::contains(connections, api, &ConnectionConfig::api)) return true;
     if (section.has(key) && section.has_own(key)) {
       section.fault(key, fmt::format("is only for api: {}", api_name));
     }
@@ -142,7 +142,7 @@ std::vector<ConnectionConfig> read_connection_names(Section& section, const Conn
   section.require("connection");
   section.read("connection", names, name_among(std::move(choices), "connection"));
   if (names.size() == 1) section.show("connection", names.front());
-  if (std::set(names.begin(), names.end()).size() < names.size()) {
+  if (std::set(std::from_range, names).size() < names.size()) {
     section.fault("connection", "names a connection twice");
     names.resize(1);
   }
@@ -172,7 +172,7 @@ DatabaseConfig read_database(const std::string& name, Section& section,
   }
   section.read("max_series", database.max_series, unlimited_or(number(1, 100'000'000)));
   section.read("dead_letter_bytes", database.dead_letter_bytes, bytes(0, 1024_GiB));
-  if (std::ranges::count(connections, Api::v1, &ConnectionConfig::api) > 0) {
+  if (std::ranges::contains(connections, Api::v1, &ConnectionConfig::api)) {
     section.read("create_database", database.create_database, boolean());
   } else if (section.has("create_database") && section.has_own("create_database")) {
     section.fault("create_database", "is only for api: v1");

@@ -146,7 +146,7 @@ void Section::entries(const std::string& key, const std::function<void(const std
 
 void Section::report_unknown_keys() {
   for (const Entry& entry : entries_) {
-    if (std::ranges::find(known_keys_, entry.key) != known_keys_.end()) continue;
+    if (std::ranges::contains(known_keys_, entry.key)) continue;
     // Without a space after the colon, YAML makes the value part of the key, and it may be a secret.
     const std::string key = entry.key.substr(0, entry.key.find_first_of(":= "));
     std::string hint = key == entry.key ? did_you_mean(key, known_keys_) : "; write it as 'key: value'";

@@ -69,7 +69,7 @@ class Section {
   bool has(const std::string& key) { return !find(key).IsNull(); }
   bool has_scalar(const std::string& key) { return find(key).IsScalar(); }
   // Even if it has no value.
-  bool mentions(const std::string& key) const { return std::ranges::count(entries_, key, &Entry::key) > 0; }
+  bool mentions(const std::string& key) const { return std::ranges::contains(entries_, key, &Entry::key); }
   // Not through a fallback.
   bool has_own(const std::string& key) const;
   void require(const std::string& key, const std::string& cause = "is required");

@@ -210,7 +210,7 @@ std::vector<std::string> DatabaseRegistry::unclaimed_spools() const {
       names.insert(name);
     }
   }
-  return {names.begin(), names.end()};
+  return {std::from_range, names};
 }
 
 }  // namespace spillway

@@ -191,7 +191,7 @@ bool DatabaseRegistry::make_place(Opening& opening) {
 
 DatabaseRegistry::Found DatabaseRegistry::finish_opening(Opening& opening) {
   std::unique_lock lock(mutex_);
-  unclaimed_.insert(opening.set_aside.begin(), opening.set_aside.end());
+  unclaimed_.insert_range(opening.set_aside);
   lock.unlock();
   if (!opening.error.empty()) {
     return Refusal{RefusalKind::unavailable, fmt::format("database {}: {}", opening.name(), opening.error)};

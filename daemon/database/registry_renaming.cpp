@@ -16,7 +16,7 @@ const DatabaseConfig* settings_for(const std::string& name, const SpoolOwner& ow
 }  // namespace
 
 std::optional<Renaming> renaming_for(const std::string& spool, SpoolOwner owner, const Config& config) {
-  if (std::ranges::count(config.databases, spool, &DatabaseConfig::name) > 0) return std::nullopt;
+  if (std::ranges::contains(config.databases, spool, &DatabaseConfig::name)) return std::nullopt;
   const std::string name = owner.replica_of.value_or(spool);
   const DatabaseConfig* settings = settings_for(name, owner, config);
   if (settings == nullptr) return std::nullopt;

@@ -21,7 +21,7 @@ class LetterCarrier {
 
   bool is_backed_up() const { return awaited_bytes_ >= batch_bytes; }
   bool is_backed_up(const DatabaseLease& database) const {
-    return is_backed_up() && std::ranges::count(gathering_, database, &LetterPile::database) > 0;
+    return is_backed_up() && std::ranges::contains(gathering_, database, &LetterPile::database);
   }
 
   // For a stop: from now on, batches do not wait to grow.

@@ -41,8 +41,8 @@ void LetterPile::end_letter(Reason reason, std::string_view cause, std::size_t c
 
 void LetterPile::append(const LetterPile& other) {
   text_ += other.text_;
-  lengths_.insert(lengths_.end(), other.lengths_.begin(), other.lengths_.end());
-  runs_.insert(runs_.end(), other.runs_.begin(), other.runs_.end());
+  lengths_.append_range(other.lengths_);
+  runs_.append_range(other.runs_);
 }
 
 std::vector<Skip> LetterPile::skips() const {

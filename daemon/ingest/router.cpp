@@ -15,7 +15,7 @@ Router::Router(const ListenerConfig& listener, std::span<const EditRule> edits,
       targets.push_back(registry.configured(name));
       assert(targets.back() && "the configuration has been checked");
       reaches_only_disks_ = reaches_only_disks_ && targets.back()->config()->spool.on_disk;
-      if (std::ranges::count(reachable_, targets.back()) == 0) reachable_.push_back(targets.back());
+      if (!std::ranges::contains(reachable_, targets.back())) reachable_.push_back(targets.back());
     }
     return targets;
   };

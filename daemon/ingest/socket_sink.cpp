@@ -53,7 +53,7 @@ void SocketSink::end_block(UsedDatabases& used) {
 
   SpoolWrite last;  // It carries the counts, so it goes to a disk if any does.
   for (SpoolWrite::Part& part : parts()) {
-    if (std::ranges::count(used, part.database.get()) == 0) used.push_back(part.database.get());
+    if (!std::ranges::contains(used, part.database.get())) used.push_back(part.database.get());
     if (shed_if_full(part)) continue;
     SpoolWrite write;
     write.parts.push_back(std::move(part));
@@ -83,7 +83,7 @@ bool SocketSink::must_wait(const UsedDatabases& used, bool may_overshoot) const 
   return std::ranges::any_of(router.reachable(), [&](const DatabaseLease& database) {
     if (!may_overshoot && context().letters.is_backed_up(database)) return true;
     if (may_overshoot || (router.has_routes() && used.empty())) return is_overfull(*database);
-    if (router.has_routes() && std::ranges::count(used, database.get()) == 0) return false;
+    if (router.has_routes() && !std::ranges::contains(used, database.get())) return false;
     return appender_.is_full(*database) || (appender_.streams_must_wait() && is_on_disk(*database));
   });
 }

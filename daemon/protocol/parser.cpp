@@ -257,7 +257,7 @@ void Parser::repair(Flaw flaw, std::size_t offset) {
 }
 
 bool Parser::has_repaired(Flaw flaw) const {
-  return std::ranges::find(repairs_, flaw, &Repair::flaw) != repairs_.end();
+  return std::ranges::contains(repairs_, flaw, &Repair::flaw);
 }
 
 bool Parser::accept(char c) {

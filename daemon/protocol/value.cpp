@@ -17,7 +17,7 @@ bool is_boolean(std::string_view value) {
   using namespace std::string_view_literals;
   constexpr std::array spellings{"true"sv, "false"sv, "t"sv,     "f"sv,    "T"sv,
                                  "F"sv,    "True"sv,  "False"sv, "TRUE"sv, "FALSE"sv};
-  return std::ranges::find(spellings, value) != spellings.end();
+  return std::ranges::contains(spellings, value);
 }
 
 std::size_t skip_digits(std::string_view& text) {

@@ -39,7 +39,7 @@ void DeadLetters::add(std::span<const DeadLetter> letters, WallTime now, std::ui
   }
   index_ = writer.finish();
 
-  if (std::ranges::count(letters, Kind::refused, &DeadLetter::kind) > 0) {
+  if (std::ranges::contains(letters, Kind::refused, &DeadLetter::kind)) {
     try_to([&] { evict_beyond(max_bytes); });
   }
   for (const auto& [kind, count] : due) count_evicted(count - index_.letters(kind), why_evicted(kind));

@@ -101,7 +101,7 @@ std::vector<std::string> StateDirectory::databases() const {
       if (entry.is_directory() && file_name(name) == encoded) names.insert(std::move(name));
     }
   }
-  return {names.begin(), names.end()};
+  return {std::from_range, names};
 }
 
 bool StateDirectory::holds_waiting_lines(std::string_view database) const {

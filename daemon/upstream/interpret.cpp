@@ -151,7 +151,7 @@ Answer interpret(const Response& response, std::string_view lines, WallTime now,
   } else if ((phrase != nullptr && phrase->outcome == Outcome::refused) ||
              !name_lines(json, words, lines).empty()) {
     answer.outcome = Outcome::refused;
-  } else if (std::ranges::count(success_status, static_cast<std::uint64_t>(status)) == 0) {
+  } else if (!std::ranges::contains(success_status, static_cast<std::uint64_t>(status))) {
     answer.outcome = Outcome::misconfigured;  // Most likely a web page, and nothing was stored.
   }
 

@@ -11,7 +11,7 @@ ReturnWatch::ReturnWatch(Loop& loop) : loop_(loop), next_try_(loop, [this] { try
 
 void ReturnWatch::await(const ServerUrl& peer, const std::shared_ptr<Callback>& callback) {
   if (peers_.empty()) next_try_.set(Clock::now() + time_between_tries);
-  if (std::ranges::count(peers_, peer) == 0) peers_.push_back(peer);
+  if (!std::ranges::contains(peers_, peer)) peers_.push_back(peer);
   callbacks_.push_back(callback);
 }
 

@@ -36,7 +36,7 @@ std::vector<SenderCounts::Row> SenderCounts::largest(std::size_t count) const {
     if (kind.members.size() > max_members) {
       rows.push_back({kind.name, kind.lines});
     } else {
-      rows.insert(rows.end(), kind.members.begin(), kind.members.end());
+      rows.append_range(kind.members);
     }
   }
   std::ranges::sort(rows, std::greater(), &Row::lines);

@@ -145,9 +145,8 @@ Step Delivery::doubt(const Answer& answer, BatchLines& text) {
 
   controls_passed_ = 0;
   const bool is_4xx = answer.outcome == Outcome::unexplained;
-  const bool must_be_halved =
-      !narrows && search_.part().size() > 1 &&
-      (!is_4xx || std::ranges::count(text.split(search_.part()), passed_control_) > 0);
+  const bool must_be_halved = !narrows && search_.part().size() > 1 &&
+                              (!is_4xx || std::ranges::contains(text.split(search_.part()), passed_control_));
   if (!must_be_halved) {
     search_.refused(answer, text, server_->matcher);
     return Step::send;

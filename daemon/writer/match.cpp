@@ -113,9 +113,9 @@ Match Matcher::find(const Answer& answer, Lines lines) {
   if (complaint.named.empty()) return match;
 
   std::set<std::size_t> certain;
-  if (match.confidence == Confidence::certain) certain.insert(match.positions.begin(), match.positions.end());
+  if (match.confidence == Confidence::certain) certain.insert_range(match.positions);
   for (const NamedLine& line : complaint.named) certain.insert(line.index);
-  return {Confidence::certain, {certain.begin(), certain.end()}};
+  return {Confidence::certain, {std::from_range, certain}};
 }
 
 Match Matcher::find_conflicts(const TypeConflict& conflict, const Complaint& complaint, Lines lines) {
@@ -128,7 +128,7 @@ Match Matcher::find_conflicts(const TypeConflict& conflict, const Complaint& com
   // Only servers that count keep a type for each shard, where it may differ.
   if (!complaint.count) return {Confidence::certain, described};
 
-  if (std::ranges::count(known_conflicts_, conflict) == 0) known_conflicts_.push_back(conflict);
+  if (!std::ranges::contains(known_conflicts_, conflict)) known_conflicts_.push_back(conflict);
   if (known_conflicts_.size() > max_known_conflicts) known_conflicts_.erase(known_conflicts_.begin());
   const Positions known = where(lines, [&](const Point& point) {
     return std::ranges::any_of(known_conflicts_, [&, name = point.measurement()](const TypeConflict& other) {

@@ -78,7 +78,7 @@ std::vector<Study> chosen_studies(const Catalogue& catalogue, const Names& names
       {"disk", disk_studies(*catalogue.host)}};
   std::vector<Study> chosen;
   for (const auto& [group, studies] : groups) {
-    const bool whole_group = std::ranges::count(names, group) > 0;
+    const bool whole_group = std::ranges::contains(names, group);
     for (Study study : studies) {
       study.group = group;
       std::erase_if(study.rows, [&](const Row& row) { return !whole_group && !is_chosen(row.name, names); });

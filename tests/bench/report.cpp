@@ -28,7 +28,7 @@ Report::Report(std::vector<RelayKind> relays, const Settings& settings)
 
 void Report::add(const Study& study) {
   std::vector<std::string> columns{"Row", "Relay"};
-  columns.insert(columns.end(), study.columns.begin(), study.columns.end());
+  columns.append_range(study.columns);
   for (std::size_t at = 1; study.compared_column && at < relays_.size(); ++at) {
     columns.push_back("vs " + relays_[at].name);
   }

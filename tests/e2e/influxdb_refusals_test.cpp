@@ -73,7 +73,7 @@ TEST_CASE("lines beyond retention cost exactly themselves, and evict no other le
       incident.send(2000, 2, [](std::size_t n) { return fmt::format("typed v=0.5 {}", recent_time(n)); });
   const Lines old =
       incident.send(500'000, 1000, [](std::size_t n) { return fmt::format("m,host=h0 v=1i {}", n); });
-  bad.insert(bad.end(), old.begin(), old.end());
+  bad.append_range(old);
   REQUIRE(bad.size() == 1500);
   incident.check_letters(bad);
 }

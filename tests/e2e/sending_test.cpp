@@ -17,7 +17,7 @@ Script after(std::chrono::milliseconds delay) {
 }
 
 bool has_arrived(const FakeUpstream& upstream, const std::string& line) {
-  return std::ranges::count(upstream.lines(), line) > 0;
+  return std::ranges::contains(upstream.lines(), line);
 }
 
 TEST_CASE("a backlog for a distant server goes in several requests at a time, and no line twice") {

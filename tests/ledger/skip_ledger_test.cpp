@@ -101,7 +101,7 @@ class NaiveLedger {
 
   template <class Value>
   bool is_among_last(const std::vector<Value>& all, const Value& value) const {
-    return std::ranges::count(std::span(all).last(std::min(all.size(), max_)), value) > 0;
+    return std::ranges::contains(std::span(all).last(std::min(all.size(), max_)), value);
   }
 
   std::size_t max_;

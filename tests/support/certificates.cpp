@@ -24,7 +24,7 @@ std::string Certificates::keys_of(const std::string& name) const {
 void Certificates::make(const std::string& name, const Command& more) const {
   Command command{"openssl", "req", "-x509", "-noenc", "-newkey", "ed25519", "-subj", "/CN=" + name};
   command.insert(command.end(), {"-out", *this / (name + ".pem"), "-keyout", *this / (name + ".key")});
-  command.insert(command.end(), more.begin(), more.end());
+  command.append_range(more);
   run_checked(command);
 }
 

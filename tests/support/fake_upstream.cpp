@@ -72,7 +72,7 @@ Answer FakeUpstream::handle(const Request& request) {
   if (options_.record) {
     const bool accepted = answer.manner == Answer::Manner::reply && answer.status / 100 == 2;
     const Lines stored = answer.stored.value_or(accepted ? split_lines(request.body) : Lines{});
-    lines_.insert(lines_.end(), stored.begin(), stored.end());
+    lines_.append_range(stored);
     requests_.push_back(request);
   }
   return answer;

@@ -58,7 +58,7 @@ Command on_terminal() {
 Process::Process(const Command& command, const ProcessOptions& options) {
   // The parent may have threads, so all that allocates is done before the fork.
   Command words = options.wrapper;
-  words.insert(words.end(), command.begin(), command.end());
+  words.append_range(command);
   auto variables = assignments(options.environment);
   const auto argv = c_strings(words);
   const auto envp = c_strings(variables);

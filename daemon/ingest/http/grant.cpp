@@ -20,9 +20,9 @@ std::optional<Grant> Grant::of(const RequestHead& head, const Parameters& parame
     grant.names_ = listener.databases;
   }
   for (const TokenConfig& token : listener.tokens) {
-    if (carries(token.secret)) std::ranges::copy(token.databases, std::back_inserter(grant.patterns_));
+    if (carries(token.secret)) grant.patterns_.append_range(token.databases);
   }
-  if (std::ranges::count(grant.patterns_, "*") > 0) grant.is_unlimited_ = true;
+  if (std::ranges::contains(grant.patterns_, "*")) grant.is_unlimited_ = true;
   if (!grant.is_unlimited_ && grant.names_.empty() && grant.patterns_.empty()) return std::nullopt;
   return grant;
 }
@@ -38,7 +38,7 @@ bool Grant::covers(std::string_view name) const {
     return std::ranges::count(pattern, '/') == std::ranges::count(name, '/') &&
            Pattern(pattern).matches(name);
   };
-  return is_unlimited_ || std::ranges::count(names_, name) > 0 || std::ranges::any_of(patterns_, matches);
+  return is_unlimited_ || std::ranges::contains(names_, name) || std::ranges::any_of(patterns_, matches);
 }
 
 std::vector<Secret> claim_due_tokens(const ListenerConfig& listener) {

@@ -51,7 +51,7 @@ FoundTargets TargetFinder::targets_from(DatabaseRegistry::Found found) const {
   auto& database = std::get<DatabaseLease>(found);
   if (!reaches(*database)) return forbidden();
   // A listener that copies to several databases does so whichever of them is named.
-  if (std::ranges::count(router_.defaults(), database) > 0) return defaults_in_reach();
+  if (std::ranges::contains(router_.defaults(), database)) return defaults_in_reach();
   return Targets{std::move(database)};
 }
 
@@ -77,7 +77,7 @@ bool TargetFinder::may_name(const std::string& name, const std::string& policy) 
   const std::string plain = without_policy(name);
   Targets namesakes;
   for (const std::string& spelling : {with_policy(name, policy), name, plain}) {
-    std::ranges::copy(registry_.configured_for_upstream(spelling), std::back_inserter(namesakes));
+    namesakes.append_range(registry_.configured_for_upstream(spelling));
   }
   return (grant_.covers(with_policy(name, policy)) || grant_.covers(plain)) &&
          std::ranges::all_of(namesakes, [&](const DatabaseLease& database) { return reaches(*database); });

@@ -138,7 +138,7 @@ TEST_CASE("after the state directory was deleted, it is locked again and new lin
   daemon.stop();
   upstream.start();
   daemon.start();
-  wait_until("the new line", [&] { return std::ranges::count(upstream.lines(), "after v=2 2") > 0; });
+  wait_until("the new line", [&] { return std::ranges::contains(upstream.lines(), "after v=2 2"); });
 }
 
 TEST_CASE(

@@ -56,7 +56,7 @@ TEST_CASE("https takes one request after another, large or small, over TLS 1.2 a
       const Lines lines = numbered_lines(count, sent.size() + 1);
       client.send(request_text(write_target, join_lines(lines)));
       CHECK(client.receive().starts_with("HTTP/1.1 204"));
-      sent.insert(sent.end(), lines.begin(), lines.end());
+      sent.append_range(lines);
     }
     client.send(request_head("/nowhere", "Connection: close\r\n"));
     CHECK(client.receive().starts_with("HTTP/1.1 404"));
