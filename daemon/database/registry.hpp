@@ -1,9 +1,9 @@
 #pragma once
 
+#include <expected>
 #include <map>
 #include <mutex>
 #include <unordered_map>
-#include <variant>
 
 #include "database/destination.hpp"
 #include "database/registry_plan.hpp"
@@ -33,7 +33,7 @@ class DatabaseRegistry {
     Kind kind = Kind::unknown_name;
     std::string message;
   };
-  using Found = std::variant<DatabaseLease, Refusal>;
+  using Found = std::expected<DatabaseLease, Refusal>;
 
   // One that the configuration lists, by its name here or upstream. Null if there is none.
   DatabaseLease configured(const std::string& name) const;
@@ -94,7 +94,7 @@ class DatabaseRegistry {
 
   // In registry_opening.cpp.
   std::string template_policy_for(const std::string& policy) const;
-  std::optional<Refusal> check_new_name(const std::string& name) const;
+  std::expected<void, Refusal> check_new_name(const std::string& name) const;
   std::optional<Found> begin_opening(Opening& opening);
   bool make_place(Opening& opening);
   Found finish_opening(Opening& opening);

@@ -14,12 +14,18 @@ constexpr std::size_t max_without_a_place = 256;
 // Looking for a place asks every database, so a refused sender must not cause it with each request.
 constexpr Millis place_search_interval = 100ms;
 
-DatabaseRegistry::Refusal cannot_honour(const std::string& database, const std::string& policy) {
-  return {RefusalKind::unusable_name,
-          fmt::format(
-              "database \"{0}\" is not set up for the retention policy \"{1}\". Leave it out, set "
-              "write_opts.retention_policy, or add a database \"{0}/{1}\" that sets it and `database: {0}`",
-              database, policy)};
+std::unexpected<DatabaseRegistry::Refusal> refuse(RefusalKind kind, std::string message) {
+  return std::unexpected(DatabaseRegistry::Refusal{kind, std::move(message)});
+}
+
+std::unexpected<DatabaseRegistry::Refusal> cannot_honour(const std::string& database,
+                                                         const std::string& policy) {
+  return refuse(
+      RefusalKind::unusable_name,
+      fmt::format(
+          "database \"{0}\" is not set up for the retention policy \"{1}\". Leave it out, set "
+          "write_opts.retention_policy, or add a database \"{0}/{1}\" that sets it and `database: {0}`",
+          database, policy));
 }
 
 }  // namespace
@@ -43,7 +49,7 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::find(const std::string&
     return cannot_honour(name, policy);
   }
   if (template_.empty()) {
-    return Refusal{RefusalKind::unknown_name, fmt::format("database not found: \"{}\"", name)};
+    return refuse(RefusalKind::unknown_name, fmt::format("database not found: \"{}\"", name));
   }
 
   const std::string own_policy = template_policy_for(policy);
@@ -52,13 +58,13 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::find(const std::string&
     const Group& group = found->second;
     if (!group.template_policy()) return group.lease();
     if (group.template_policy() != own_policy) {
-      return Refusal{RefusalKind::unusable_name,
-                     fmt::format("\"{}\" is already in use with another retention policy", full_name)};
+      return refuse(RefusalKind::unusable_name,
+                    fmt::format("\"{}\" is already in use with another retention policy", full_name));
     }
     for (Entry* replica : group.replicas) replica->usage.last_named = Clock::now();
     return group.lease();
   }
-  if (std::optional<Refusal> refusal = check_new_name(full_name)) return std::move(*refusal);
+  if (const auto checked = check_new_name(full_name); !checked) return std::unexpected(checked.error());
   const auto lacks_policies = [](const DatabaseConfig& it) {
     return it.connection.api == Api::victoriametrics;
   };
@@ -73,7 +79,8 @@ std::string DatabaseRegistry::template_policy_for(const std::string& policy) con
   return honours_policy(template_.front(), policy) ? "" : policy;
 }
 
-std::optional<DatabaseRegistry::Refusal> DatabaseRegistry::check_new_name(const std::string& name) const {
+std::expected<void, DatabaseRegistry::Refusal> DatabaseRegistry::check_new_name(
+    const std::string& name) const {
   const auto is_taken = [&](const std::string& it) {
     const auto entry = entries_.find(it);
     return groups_.contains(it) || (entry != entries_.end() && entry->second.is_active);
@@ -81,16 +88,16 @@ std::optional<DatabaseRegistry::Refusal> DatabaseRegistry::check_new_name(const 
   for (const DatabaseConfig& settings : template_) {
     const std::string suffix = settings.replica_of.empty() ? "" : replica_name("", settings.connection.name);
     if (!StateDirectory::fits_in_a_path(name + suffix) || !is_utf8(name) || has_control(name)) {
-      return Refusal{RefusalKind::unusable_name, "a database's name must be one short line of UTF-8"};
+      return refuse(RefusalKind::unusable_name, "a database's name must be one short line of UTF-8");
     }
     if (is_taken(name) || is_taken(name + suffix) || (!suffix.empty() && name.ends_with(suffix))) {
-      return Refusal{
+      return refuse(
           RefusalKind::unusable_name,
           fmt::format("\"{}\" clashes with the name of a replica; senders use NAME, not NAME@CONNECTION",
-                      name)};
+                      name));
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 void DatabaseRegistry::open(const std::string& name, const std::string& policy,
@@ -125,7 +132,7 @@ void DatabaseRegistry::open(const std::string& name, const std::string& policy,
 
 // Returns the answer if it needs no disk.
 std::optional<DatabaseRegistry::Found> DatabaseRegistry::begin_opening(Opening& opening) {
-  if (is_stopping_) return Refusal{RefusalKind::unavailable, "spillway is stopping"};
+  if (is_stopping_) return refuse(RefusalKind::unavailable, "spillway is stopping");
 
   // A reload may have paused a database of this name. If that has a spool, the spool's record decides.
   for (const DatabaseSpec& spec : opening.replicas) {
@@ -136,15 +143,15 @@ std::optional<DatabaseRegistry::Found> DatabaseRegistry::begin_opening(Opening& 
     }
     if (paused != nullptr &&
         (paused->is_leased() || (!paused->usage.on_disk && paused->database->stats().lines_pending > 0))) {
-      return Refusal{RefusalKind::unavailable,
-                     fmt::format("\"{}\" is still busy under the previous configuration", opening.name())};
+      return refuse(RefusalKind::unavailable,
+                    fmt::format("\"{}\" is still busy under the previous configuration", opening.name()));
     }
     opening.to_open.push_back(spec);
   }
   if (!make_place(opening)) {
-    return Refusal{RefusalKind::unknown_name,
-                   fmt::format("database not found: \"{}\", and max_databases ({}) is reached",
-                               opening.name(), max_from_template_)};
+    return refuse(RefusalKind::unknown_name,
+                  fmt::format("database not found: \"{}\", and max_databases ({}) is reached", opening.name(),
+                              max_from_template_));
   }
   for (const DatabaseSpec& spec : opening.to_open) {
     const std::string& name = spec.config.name;
@@ -194,9 +201,9 @@ DatabaseRegistry::Found DatabaseRegistry::finish_opening(Opening& opening) {
   unclaimed_.insert_range(opening.set_aside);
   lock.unlock();
   if (!opening.error.empty()) {
-    return Refusal{RefusalKind::unavailable, fmt::format("database {}: {}", opening.name(), opening.error)};
+    return refuse(RefusalKind::unavailable, fmt::format("database {}: {}", opening.name(), opening.error));
   }
-  if (is_stopping_) return Refusal{RefusalKind::unavailable, "spillway is stopping"};
+  if (is_stopping_) return refuse(RefusalKind::unavailable, "spillway is stopping");
 
   const Group& group = activate(opening.replicas, opening.opened);
   for (Entry* replica : group.replicas) replica->usage.last_named = Clock::now();

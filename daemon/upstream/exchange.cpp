@@ -57,15 +57,15 @@ void Exchange::read_next() {
         if (!callback_) return;
         const bool has_ended =
             error == boost::asio::error::eof || error == boost::asio::ssl::error::stream_truncated;
-        if (error && !has_ended) return finish(Failure::closed);
+        if (error && !has_ended) return finish(std::unexpected(Failure::closed));
         switch (has_ended ? parser_.finish() : parser_.feed({incoming_.data(), count})) {
           case ResponseParser::Result::needs_more:
-            if (has_ended) return finish(Failure::closed);
+            if (has_ended) return finish(std::unexpected(Failure::closed));
             return read_next();
           case ResponseParser::Result::complete:
             return finish(parser_.take_response());
           case ResponseParser::Result::malformed:
-            return finish(Failure::malformed);
+            return finish(std::unexpected(Failure::malformed));
         }
       });
 }
@@ -74,7 +74,7 @@ void Exchange::check_progress() {
   const Progress now{static_cast<std::int64_t>(written_ - socket_->bytes_in_transit()), Clock::now()};
   const bool has_moved = now.bytes > latest_.bytes;
   if (has_moved || turn_.is_set()) latest_ = now;
-  if (now.time - latest_.time >= request_.timeout) return finish(Failure::timed_out);
+  if (now.time - latest_.time >= request_.timeout) return finish(std::unexpected(Failure::timed_out));
   check_.set(std::min(now.time + check_interval(request_.timeout), latest_.time + request_.timeout));
 
   // What went before the first check only filled buffers, and says nothing about the link.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <variant>
+#include <expected>
 
 #include "upstream/client_socket.hpp"
 #include "upstream/rate_limit.hpp"
@@ -22,7 +22,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   };
 
   enum class Failure { closed, timed_out, malformed };
-  using Result = std::variant<Response, Failure>;
+  using Result = std::expected<Response, Failure>;
   // `reusable`: whether the socket can take another request.
   using Callback = std::function<void(Result, bool reusable)>;
 

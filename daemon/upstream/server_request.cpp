@@ -87,9 +87,8 @@ void ServerRequest::open_tunnel() {
            &ServerRequest::tunnel_answered);
 }
 
-void ServerRequest::tunnel_answered(Exchange::Result result, bool /*reusable*/) {
-  const Response* response = std::get_if<Response>(&result);
-  if (response == nullptr) return node_failed(Outcome::unavailable, "the proxy did not answer");
+void ServerRequest::tunnel_answered(Exchange::Result response, bool /*reusable*/) {
+  if (!response) return node_failed(Outcome::unavailable, "the proxy did not answer");
   if (response->status / 100 == 2) return start_tls();
   node_answered({response->status == 407 ? Outcome::misconfigured : Outcome::unavailable, response->status,
                  "the proxy refused a tunnel to " + url().authority()});
@@ -158,8 +157,8 @@ void ServerRequest::exchange(Exchange::Request request, void (ServerRequest::*ne
       ->start();
 }
 
-void ServerRequest::answered(Exchange::Result result, bool reusable) {
-  if (const Response* response = std::get_if<Response>(&result)) {
+void ServerRequest::answered(Exchange::Result response, bool reusable) {
+  if (response) {
     if (purpose_ == Purpose::create_database) return creation_answered(*response);
     Answer answer = interpret(*response, adapted_ ? adapted_->view() : upload_.lines, WallClock::now(),
                               database().connection.success_status);
@@ -174,7 +173,7 @@ void ServerRequest::answered(Exchange::Result result, bool reusable) {
     if (may_create && says_database_is_missing(answer)) return begin(Purpose::create_database);
     return node_answered(std::move(answer));
   }
-  switch (std::get<Exchange::Failure>(result)) {
+  switch (response.error()) {
     case Exchange::Failure::timed_out:
       return node_failed(Outcome::overloaded,
                          fmt::format("no answer within {} ms", database().write.timeout.count()));

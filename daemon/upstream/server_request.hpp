@@ -31,8 +31,8 @@ class ServerRequest : public std::enable_shared_from_this<ServerRequest> {
   void send();
   Exchange::Request make_request(std::string_view lines, std::shared_ptr<const void> owner);
   void exchange(Exchange::Request request, void (ServerRequest::*next)(Exchange::Result, bool));
-  void tunnel_answered(Exchange::Result result, bool reusable);
-  void answered(Exchange::Result result, bool reusable);
+  void tunnel_answered(Exchange::Result response, bool reusable);
+  void answered(Exchange::Result response, bool reusable);
   void creation_answered(const Response& response);
   // A callback that goes on with `next`, unless the step failed or its socket has been given up.
   ClientSocket::OnStep then(void (ServerRequest::*next)());

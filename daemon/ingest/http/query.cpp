@@ -15,7 +15,7 @@ Reply list_databases(const QueryRequest& request, const Router& router, Database
   const auto add_if_usable = [&](const std::string& name) {
     WriteRequest write{.database = name};
     const std::optional<FoundTargets> found = finder.find(write);
-    if (!name.empty() && (!found || std::holds_alternative<Targets>(*found))) names.insert(name);
+    if (!name.empty() && (!found || found->has_value())) names.insert(name);
   };
   add_if_usable(request.database);
   for (const DatabaseLease& database : registry.all()) {
@@ -42,8 +42,8 @@ std::optional<Reply> obstacle_to_creating(const Targets& targets) {
 
 void create_databases(const FoundTargets& found, DatabaseRegistry& registry,
                       const std::shared_ptr<Receipt>& receipt) {
-  if (const Reply* refusal = std::get_if<Reply>(&found)) return receipt->refused(*refusal);
-  const auto& targets = std::get<Targets>(found);
+  if (!found) return receipt->refused(found.error());
+  const Targets& targets = *found;
   if (const std::optional<Reply> refusal = obstacle_to_creating(targets)) return receipt->refused(*refusal);
   registry.create_when_missing(targets, [receipt](const std::string& error) {
     receipt->spooled(error.empty() ? Reply::query_done()

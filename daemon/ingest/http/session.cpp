@@ -144,11 +144,11 @@ void Session::on_head() {
 }
 
 void Session::begin_write(FoundTargets found) {
-  if (Reply* refusal = std::get_if<Reply>(&found)) {
-    request_->call = std::move(*refusal);
+  if (!found) {
+    request_->call = std::move(found.error());
   } else {
     request_->sink = std::make_shared<RequestSink>(listener_, std::get<WriteRequest>(request_->call),
-                                                   std::get<Targets>(std::move(found)), sender_);
+                                                   std::move(*found), sender_);
   }
 }
 

@@ -13,9 +13,13 @@ std::string without_policy(const std::string& name) {
   return name.substr(0, name.find('/'));
 }
 
+FoundTargets refuse(int status, std::string_view message) {
+  return std::unexpected(Reply::error(status, message));
+}
+
 // The same words whether or not the database exists.
-Reply forbidden() {
-  return Reply::error(403, "this token may not write to that database");
+FoundTargets forbidden() {
+  return refuse(403, "this token may not write to that database");
 }
 
 FoundTargets default_targets(const std::string& policy, Targets defaults) {
@@ -24,7 +28,7 @@ FoundTargets default_targets(const std::string& policy, Targets defaults) {
   };
   if (defaults.empty()) return forbidden();
   if (std::ranges::all_of(defaults, honours)) return defaults;
-  return Reply::error(400, "a retention policy needs a database that is set up for it");
+  return refuse(400, "a retention policy needs a database that is set up for it");
 }
 
 }  // namespace
@@ -33,7 +37,7 @@ std::optional<FoundTargets> TargetFinder::find(WriteRequest& request) const {
   if (request.is_bucket && !registry_.configured(request.database)) split_bucket(request);
   const std::string& policy = request.retention_policy;
   if (request.database.empty() && router_.defaults().empty()) {
-    return Reply::error(400, "database is required");
+    return refuse(400, "database is required");
   }
   if (request.database.empty() || is_shared_upstream_name(request)) {
     return default_targets(policy, defaults_in_reach());
@@ -45,10 +49,8 @@ std::optional<FoundTargets> TargetFinder::find(WriteRequest& request) const {
 }
 
 FoundTargets TargetFinder::targets_from(DatabaseRegistry::Found found) const {
-  if (const auto* refusal = std::get_if<DatabaseRegistry::Refusal>(&found)) {
-    return Reply::error(status_for(refusal->kind), refusal->message);
-  }
-  auto& database = std::get<DatabaseLease>(found);
+  if (!found) return refuse(status_for(found.error().kind), found.error().message);
+  DatabaseLease& database = *found;
   if (!reaches(*database)) return forbidden();
   // A listener that copies to several databases does so whichever of them is named.
   if (std::ranges::contains(router_.defaults(), database)) return defaults_in_reach();

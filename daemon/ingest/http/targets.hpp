@@ -1,12 +1,14 @@
 #pragma once
 
+#include <expected>
+
 #include "ingest/http/api.hpp"
 #include "ingest/router.hpp"
 
 namespace spillway {
 
 // The databases that a write is meant for, or why it has none.
-using FoundTargets = std::variant<Targets, Reply>;
+using FoundTargets = std::expected<Targets, Reply>;
 
 // Finds the databases that one request names, among those that its token reaches.
 class TargetFinder {

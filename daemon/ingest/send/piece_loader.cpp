@@ -49,11 +49,12 @@ void PieceLoader::find_targets() {
 }
 
 void PieceLoader::use_targets(FoundTargets found) {
-  if (const Reply* refusal = std::get_if<Reply>(&found)) {
+  if (!found) {
+    const Reply& refusal = found.error();
     // The template has no place for another database until one of them has delivered its lines.
-    return end(refusal->status == 503 ? 200 : refusal->status, refusal->message);
+    return end(refusal.status == 503 ? 200 : refusal.status, refusal.message);
   }
-  targets_ = std::get<Targets>(std::move(found));
+  targets_ = std::move(*found);
   go_on(&PieceLoader::begin_slice);
 }
 
