@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numeric>
 #include <string_view>
+#include <utility>
 
 namespace spillway {
 
@@ -31,10 +32,8 @@ inline constexpr std::array database_reasons{Reason::buffer_full, Reason::reject
 
 template <class Value>
 struct ByReason : std::array<Value, listener_reasons.size() + database_reasons.size()> {
-  constexpr Value& operator[](Reason reason) { return this->at(static_cast<std::size_t>(reason)); }
-  constexpr const Value& operator[](Reason reason) const {
-    return this->at(static_cast<std::size_t>(reason));
-  }
+  constexpr Value& operator[](Reason reason) { return this->at(std::to_underlying(reason)); }
+  constexpr const Value& operator[](Reason reason) const { return this->at(std::to_underlying(reason)); }
 };
 
 inline constexpr ByReason<std::string_view> reason_names{

@@ -69,7 +69,7 @@ void Reporter::configure(std::size_t max, Millis window) {
 
 void Reporter::report(const std::shared_ptr<Owner>& owner, const Skip& skip) {
   const std::uint64_t seed =
-      owner->seed + skip.discriminator * reason_names.size() + static_cast<unsigned>(skip.reason);
+      owner->seed + skip.discriminator * reason_names.size() + std::to_underlying(skip.reason);
   const SkipLedger::Key key = XXH3_64bits_withSeed(skip.sample.data(), skip.sample.size(), seed);
   const Instant now = Clock::now();
 
