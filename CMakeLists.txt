@@ -24,7 +24,6 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 # Debian's libstdc++ is older than the compiler's. So programs load the compiler's, and an installation has a copy.
 find_file(CXX_RUNTIME libstdc++.so.6 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH REQUIRED)
 cmake_path(GET CXX_RUNTIME PARENT_PATH CMAKE_BUILD_RPATH)
-set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/spillway)
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)

@@ -45,6 +45,17 @@ set_source_files_properties(protocol/mark_lines.cpp PROPERTIES SKIP_UNITY_BUILD_
 
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(spillway ${commands})
-target_link_libraries(spillway PRIVATE spillway_app CLI11::CLI11 PkgConfig::smartcols)
-install(TARGETS spillway COMPONENT program)
+add_library(spillway_cli OBJECT ${commands})
+target_link_libraries(spillway_cli PUBLIC spillway_app PRIVATE CLI11::CLI11 PkgConfig::smartcols)
+add_executable(spillway)
+target_link_libraries(spillway PRIVATE spillway_cli)
+
+# It is linked a second time to be installed. Otherwise CMake would pad the library path of the first with an empty
+# entry, which makes it load libraries from the current directory.
+add_executable(installed_spillway)
+target_link_libraries(installed_spillway PRIVATE spillway_cli)
+set_target_properties(installed_spillway PROPERTIES
+  OUTPUT_NAME spillway RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/installed
+  INSTALL_RPATH $ORIGIN/../lib/spillway BUILD_WITH_INSTALL_RPATH ON)
+add_dependencies(spillway installed_spillway)
+install(TARGETS installed_spillway COMPONENT program)
