@@ -66,7 +66,7 @@ std::string_view LetterEncoder::encode(const DeadLetter& letter) {
 std::vector<StoredLetter> decode_letters(std::string_view text) {
   std::vector<StoredLetter> letters;
   simdjson::dom::parser parser;
-  std::string padded;  // The parser can make this copy itself, but g++ 14 then warns of an overflow.
+  std::string padded;  // The parser would otherwise allocate such a copy for each row.
   while (!text.empty()) {
     const bool has_newline = text.contains('\n');
     const std::string_view row = without_margins(take_until(text, '\n'));
