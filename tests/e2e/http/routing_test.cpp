@@ -158,9 +158,11 @@ routes: [{{measurement: elsewhere, to: [other]}}])",
   steady.send("elsewhere v=1 1\n");
   daemon.wait_for_database("lines_received", 1, "other");
   const std::string text = join_lines(wide_lines(100));
-  for (int sender = 0; sender < 80; ++sender) daemon.send(text);
-  wait_until("the spool to overshoot",
-             [&] { return std::cmp_greater_equal(daemon.database("spool_bytes"), 5 * mebibyte); });
+  // How many senders it takes depends on how much the spool has compressed meanwhile.
+  wait_until("the spool to overshoot", [&] {
+    for (int sender = 0; sender < 10; ++sender) daemon.send(text);
+    return std::cmp_greater_equal(daemon.database("spool_bytes"), 5 * mebibyte);
+  });
 
   steady.send("elsewhere v=2 2\n");
   CHECK(up.wait_for_lines(2).back() == "elsewhere v=2 2");
