@@ -11,8 +11,8 @@ async function main(host, token) {
   const client = new InfluxDBClient({ host, token });
   if (!(await client.getServerVersion())) throw new Error("/ping gave no version");
   await client.write(hundredPoints(1), "metrics", undefined, { precision: "s" });
-  // noSync makes it use /api/v3/write_lp.
-  await client.write(hundredPoints(101), "metrics", undefined, { precision: "s", noSync: true });
+  const v3 = { useV2Api: false, noSync: true };
+  await client.write(hundredPoints(101), "metrics", undefined, { precision: "s", ...v3 });
   await client.close();
 }
 
