@@ -8,6 +8,7 @@
 
 #include <array>
 #include <chrono>
+#include <iostream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -121,6 +122,6 @@ int main(int argc, char** argv) try {
   }
   return 1;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "spillway_bare_copy: %s\n", error.what());
+  std::cerr << "spillway_bare_copy: " << error.what() << '\n';
   return 1;
 }

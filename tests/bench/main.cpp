@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <iostream>
 
 #include "bench/machine.hpp"
 #include "bench/report.hpp"
@@ -118,6 +119,6 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
   return run(options);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "spillway_bench: %s\n", error.what());
+  std::cerr << "spillway_bench: " << error.what() << '\n';
   return 1;
 }

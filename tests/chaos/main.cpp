@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <iostream>
 #include <set>
 
 #include "chaos/faulty_upstream.hpp"
@@ -271,6 +272,6 @@ int main(int argc, char** argv) try {
   fmt::print("\nchaos: {:d} passed, {:d} failed\n", passed, !passed);
   return passed ? 0 : 1;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "chaos: %s\n", error.what());
+  std::cerr << "chaos: " << error.what() << '\n';
   return 1;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <string_view>
 
 namespace spillway::test {
@@ -28,7 +28,7 @@ class Input {
 
 inline void require(bool condition, const char* claim) {
   if (condition) return;
-  std::fprintf(stderr, "not true: %s\n", claim);
+  std::cerr << "not true: " << claim << '\n';
   std::abort();
 }
 
