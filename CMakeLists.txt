@@ -20,6 +20,8 @@ option(SPILLWAY_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
+# Clang blames us for what C++23 deprecates inside Boost 1.81. GCC still reports our own uses.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # Debian's libstdc++ is older than the compiler's. So programs load the compiler's, and an installation has a copy.
 find_file(CXX_RUNTIME libstdc++.so.6 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH REQUIRED)
