@@ -153,8 +153,10 @@ TEST_CASE("during the linger a new sender is still served") {
 
 TEST_CASE("a stop keeps what waiting senders had sent, however full the spool") {
   FakeUpstream upstream({.up = false});
-  Daemon daemon(
-      {.url = upstream.url(), .listen = "unix://${DIR}/in.sock", .database = "spool: {max_bytes: 1MiB}"});
+  // Under a sanitizer, reading 8 MB may take longer than a stop is given by default.
+  Daemon daemon({.url = upstream.url(),
+                 .listen = "unix://${DIR}/in.sock",
+                 .database = "spool: {max_bytes: 1MiB}, shutdown_ms: 30000"});
   const std::string text = join_lines(wide_lines(100));
   for (int sender = 0; sender < 80; ++sender) daemon.send(text);
   wait_until_full(daemon);
