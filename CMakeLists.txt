@@ -20,7 +20,7 @@ option(SPILLWAY_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
-# Clang blames us for what C++23 deprecates inside Boost 1.81. GCC still reports our own uses.
+# Clang blames us for what C++23 deprecates inside Debian's Boost. GCC still reports our own uses.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # Debian's libstdc++ is older than the compiler's. So programs load the compiler's, and an installation has a copy.
@@ -38,6 +38,22 @@ find_package(PkgConfig REQUIRED)
 foreach(library cpp-httplib libdeflate libhwy libisal libsystemd libxxhash libzstd openssl smartcols yaml-cpp)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
+
+# Most targets need these headers. Precompiling them saves clang a third of its time, but gains nothing with GCC.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(precompiled PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+  target_compile_options(precompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")  # For ccache.
+  target_precompile_headers(precompiled PRIVATE
+    <algorithm> <chrono> <deque> <filesystem> <functional> <future> <map> <random> <ranges> <set> <variant>
+    <nlohmann/json.hpp> <spdlog/spdlog.h>)
+endif()
+function(use_precompiled_headers)
+  if(TARGET precompiled)
+    set_target_properties(${ARGN} PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM precompiled)
+  endif()
+endfunction()
 
 add_subdirectory(daemon)
 add_subdirectory(packaging)

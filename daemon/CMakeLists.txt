@@ -17,6 +17,7 @@ function(add_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(spillway_${name} STATIC ${sources})
   target_link_libraries(spillway_${name} ${ARGN})
+  use_precompiled_headers(spillway_${name})
 endfunction()
 
 find_package(simdjson REQUIRED)
@@ -42,11 +43,15 @@ add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
 target_compile_definitions(spillway_protocol PRIVATE XXH_INLINE_ALL)
 # It includes itself for each instruction set.
 set_source_files_properties(protocol/mark_lines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It shares nothing between threads, and ThreadSanitizer would watch each of its many temporaries.
+set_source_files_properties(protocol/mark_lines.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
 
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_library(spillway_cli OBJECT ${commands})
 target_link_libraries(spillway_cli PUBLIC spillway_app PRIVATE CLI11::CLI11 PkgConfig::smartcols)
+use_precompiled_headers(spillway_cli)
 add_executable(spillway)
 target_link_libraries(spillway PRIVATE spillway_cli)
 

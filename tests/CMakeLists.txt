@@ -5,6 +5,8 @@ target_link_libraries(doctest_main PUBLIC doctest::doctest spdlog::spdlog)
 target_include_directories(doctest_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(doctest_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(doctest_main PUBLIC -O0)  # Tests take longer to optimise than to run.
+# Clang warns of doctest's own use of <ciso646> and __COUNTER__.
+target_compile_options(doctest_main PUBLIC "$<$<CXX_COMPILER_ID:Clang>:-Wno-cpp;-Wno-c2y-extensions>")
 
 # The tests of one folder of daemon/. Each runs again as the asan preset built it. All are listed in one place, so
 # that ctest can run those that compute beside those that wait, starting with the highest COST.
@@ -13,6 +15,7 @@ foreach(folder admin app base config database ingest ledger protocol spool upstr
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE doctest_main spillway_${folder})
+  use_precompiled_headers(${folder}_tests)
   add_dependencies(unit_tests ${folder}_tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   add_test(NAME ${folder}_asan COMMAND ${PROJECT_SOURCE_DIR}/build/asan/${folder}_tests)
@@ -50,3 +53,5 @@ add_subdirectory(e2e)
 add_subdirectory(chaos)
 add_subdirectory(bench)
 add_subdirectory(fuzz)
+use_precompiled_headers(chaos_judge chaos_judge_tests e2e_tests frail_storage http_tests page_tests spillway_bench
+                        spillway_chaos test_support)
