@@ -159,8 +159,10 @@ routes: [{{measurement: elsewhere, to: [other]}}])",
   daemon.wait_for_database("lines_received", 1, "other");
   const std::string text = join_lines(wide_lines(100));
   // How many senders it takes depends on how much the spool has compressed meanwhile.
+  std::int64_t received = -1;
   wait_until("the spool to overshoot", [&] {
-    for (int sender = 0; sender < 10; ++sender) daemon.send(text);
+    const std::int64_t before = std::exchange(received, daemon.database("lines_received"));
+    if (received > before) daemon.send(text);
     return std::cmp_greater_equal(daemon.database("spool_bytes"), 5 * mebibyte);
   });
 
