@@ -22,6 +22,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wno-missing-field-initializers)
 # Clang blames us for what C++23 deprecates inside Debian's Boost. GCC still reports our own uses.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+# This leaves out Highway's emulation of vectors, which takes minutes to optimise under a sanitizer.
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-march=x86-64-v2)
+endif()
 
 # Debian's libstdc++ is older than the compiler's. So programs load the compiler's, and an installation has a copy.
 find_file(CXX_RUNTIME libstdc++.so.6 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH REQUIRED)

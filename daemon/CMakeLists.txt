@@ -43,9 +43,9 @@ add_folder(app PUBLIC spillway_admin PRIVATE PkgConfig::libsystemd)
 target_compile_definitions(spillway_protocol PRIVATE XXH_INLINE_ALL)
 # It includes itself for each instruction set.
 set_source_files_properties(protocol/mark_lines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# It shares nothing between threads, and ThreadSanitizer would watch each of its many temporaries.
-set_source_files_properties(protocol/mark_lines.cpp PROPERTIES
-  COMPILE_OPTIONS -fno-sanitize=thread SKIP_PRECOMPILE_HEADERS ON)
+# Unoptimised, it would take three quarters of the time of the tests under a sanitizer.
+target_compile_options(spillway_protocol PRIVATE $<$<CONFIG:Sanitize>:-O1>)
+set_target_properties(spillway_protocol PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 find_package(CLI11 REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
