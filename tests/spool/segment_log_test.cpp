@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "spool/frail_storage.hpp"
 #include "spool/logs.hpp"
