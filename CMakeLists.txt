@@ -37,6 +37,9 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND fmt_VERSION_MAJOR EQUAL 10)
+  add_compile_definitions(FMT_CONSTEVAL=)  # Its check of format strings, which GCC still makes, fails under clang 22.
+endif()
 find_package(PkgConfig REQUIRED)
 # cpp-httplib must come through pkg-config: its defines change the layout of its classes.
 foreach(library cpp-httplib libdeflate libhwy libisal libsystemd libxxhash libzstd openssl smartcols yaml-cpp)
